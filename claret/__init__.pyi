@@ -1,0 +1,99 @@
+from .base.classifier import Classifier
+from .base.comparison import Comparison, Correction, PairTest
+from .base.component import Component, Parameter, create, linear, logarithmic, parameter
+from .base.data import Array, Block, Samples, Split
+from .base.predictions import Predictions
+from .base.preprocessor import LearningPreprocessor, Preprocessor, Transform
+from .base.source import Answer, BlockPrediction, DataSource
+from .base.statistic import Statistic
+from .base.storage import Archive, LoadFunctor, SaveFunctor
+from .errors import Aborted, InputError, PluginError
+from .registry import installed
+from .report.study_report import write_report
+from .runtime.settings import Monitor, using
+from .stats.manager import StatsDataManager
+from .stats.results import (
+    AllPairsClassifierStats,
+    Estimate,
+    PairClassifierStats,
+    SingleClassifierStats,
+    SingleFoldStats,
+)
+from .suite.classifier_manager import ClassifierManager
+from .suite.compare import compare_studies
+from .suite.contender import Contender
+from .suite.data import Data, from_arrays, open_data
+from .suite.estimator import ClaretClassifier
+from .suite.fitting import Fit, Recipe, fit_classifier
+from .suite.parameter_manager import ClassifierParameterManager
+from .suite.preprocessor_manager import PreprocessorManager
+from .suite.preprocessors import Identity, Scaling, Svd, Whitening
+from .suite.study import Study
+from .suite.suite_file import load_suite, suite_from, suite_path
+from .suite.task import Task
+from .suite.train_test_suite import TrainTestSuite
+from .suite.trained import TrainedClassifier
+
+__all__ = [
+    "Aborted",
+    "AllPairsClassifierStats",
+    "Answer",
+    "Archive",
+    "Array",
+    "Block",
+    "BlockPrediction",
+    "ClaretClassifier",
+    "Classifier",
+    "ClassifierManager",
+    "ClassifierParameterManager",
+    "Comparison",
+    "Component",
+    "Contender",
+    "Correction",
+    "Data",
+    "DataSource",
+    "Estimate",
+    "Fit",
+    "Identity",
+    "InputError",
+    "LearningPreprocessor",
+    "LoadFunctor",
+    "Monitor",
+    "PairClassifierStats",
+    "PairTest",
+    "Parameter",
+    "PluginError",
+    "Predictions",
+    "Preprocessor",
+    "PreprocessorManager",
+    "Recipe",
+    "Samples",
+    "SaveFunctor",
+    "Scaling",
+    "SingleClassifierStats",
+    "SingleFoldStats",
+    "Split",
+    "Statistic",
+    "StatsDataManager",
+    "Study",
+    "Svd",
+    "Task",
+    "TrainTestSuite",
+    "TrainedClassifier",
+    "Transform",
+    "Whitening",
+    "compare_studies",
+    "create",
+    "fit_classifier",
+    "from_arrays",
+    "installed",
+    "linear",
+    "load_suite",
+    "logarithmic",
+    "open_data",
+    "parameter",
+    "suite_from",
+    "suite_path",
+    "using",
+    "write_report",
+]

@@ -1,0 +1,77 @@
+"""A data source reads one kind of input as blocks, and writes predictions in its terms."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import attrs
+
+from claret.base.component import Component
+from claret.base.data import Array, Block
+
+
+@attrs.frozen(eq=False)
+class Answer:
+    """One task's result for every row of a block."""
+
+    classifier: str
+    classes: tuple[str, ...]
+    positive: str
+    probabilities: Array
+    """(rows, classes)."""
+    decisions: Array
+    """Class numbers."""
+
+    def columns(self) -> dict[str, Any]:
+        """``label`` and one ``p_<class>`` per class."""
+        shares = {f"p_{name}": self.probabilities[:, k] for k, name in enumerate(self.classes)}
+        return {"label": [self.classes[k] for k in self.decisions], **shares}
+
+
+@attrs.frozen(eq=False)
+class BlockPrediction:
+    """A new block after the suite's shared preprocessors, and each task's answer."""
+
+    block: Block
+    answers: Mapping[str, Answer]
+
+
+class DataSource(Component):
+    """Its parameters with a `command` are options of ``claret train`` or ``claret predict``."""
+
+    kind = "source"
+    unit: ClassVar[str] = "row"
+    """What one row is called in reports."""
+    default_suite: ClassVar[str] = "default"
+
+    @classmethod
+    @abstractmethod
+    def accepts(cls, path: Path) -> bool:
+        """Whether this looks like its kind of input, without reading much."""
+
+    def parts(self, path: Path, labeled: bool) -> Mapping[str, Any]:
+        """By name, one small handle per block. Blocks are read side by side."""
+        return {path.name: path}
+
+    @abstractmethod
+    def read(self, part: Any, memory: Any = None) -> Block:
+        """A block with labels and patients. A test set gets `memory`, to be checked against."""
+
+    @abstractmethod
+    def read_new(self, part: Any, memory: Any) -> Block:
+        """A block to predict, checked against what `learn` kept."""
+
+    @abstractmethod
+    def learn(self, blocks: Sequence[Block]) -> Any:
+        """What to keep of the training data: its labeled rows after the shared preprocessors."""
+
+    @abstractmethod
+    def write(
+        self, predictions: Sequence[BlockPrediction], memory: Any, out: Path, report: bool
+    ) -> Mapping[str, Any]:
+        """Create the file or folder `out`, and return a summary of plain values."""
+
+    def describe(self, memory: Any) -> Sequence[str]:
+        """Sentences on the training data, for the summary and the report."""
+        return ()

@@ -1,0 +1,76 @@
+"""The framework's own components, registered as any plugin's are."""
+
+from claret.hookspecs import Entry, Kind, hookimpl
+
+CLARET_API = 1
+
+
+@hookimpl
+def claret_kinds() -> list[Kind]:
+    return [
+        Kind("classifier", "claret.base.classifier:Classifier", "Scores classes from features"),
+        Kind("preprocessor", "claret.base.preprocessor:Preprocessor", "Makes features"),
+        Kind("statistic", "claret.base.statistic:Statistic", "Judges held-out predictions"),
+        Kind("pair-test", "claret.base.comparison:PairTest", "Compares two classifiers"),
+        Kind("correction", "claret.base.comparison:Correction", "Adjusts for many comparisons"),
+        Kind("source", "claret.base.source:DataSource", "Reads one kind of input"),
+        Kind("saver", "claret.base.storage:SaveFunctor", "Writes a storage format"),
+        Kind("loader", "claret.base.storage:LoadFunctor", "Reads a storage format"),
+        Kind("suite", None, "A packaged suite file"),
+        Kind("command", None, "A click command"),
+    ]
+
+
+_COMPONENTS = {
+    "preprocessor": [
+        ("identity", "suite.preprocessors:Identity", "Leaves the values as they are"),
+        ("whitening", "suite.preprocessors:Whitening", "Zero mean and unit variance per channel"),
+        ("svd", "suite.preprocessors:Svd", "Projects on the leading singular vectors"),
+    ],
+    "statistic": [
+        ("auc", "stats.auc:Auc", "Area under the ROC curve"),
+        ("recall", "stats.rates:Recall", "Sensitivity: the share of positives that are found"),
+        ("specificity", "stats.rates:Specificity", "The share of negatives that are cleared"),
+        ("precision", "stats.rates:Precision", "The share of positive calls that are right"),
+        ("f-score", "stats.rates:FScore", "Harmonic mean of precision and recall"),
+        ("ccr", "stats.rates:Ccr", "Correct classification rate"),
+        ("brier", "stats.brier:Brier", "Mean squared error of the probabilities"),
+    ],
+    "pair-test": [
+        ("grandvalet", "stats.fold_tests:Grandvalet", "t test over correlated folds"),
+        ("nadeau-bengio", "stats.fold_tests:NadeauBengio", "Corrected resampled t test"),
+        ("mcnemar", "stats.mcnemar:McNemar", "McNemar's test, clustered by patient"),
+        ("paired-auc", "stats.paired_tests:PairedAuc", "Paired, clustered test of two AUCs"),
+        ("paired-bootstrap", "stats.paired_tests:PairedBootstrap", "Bootstrap over patients"),
+    ],
+    "correction": [
+        ("holm", "stats.corrections:Holm", "Holm's step-down method"),
+        ("hochberg", "stats.corrections:Hochberg", "Hochberg's step-up method"),
+    ],
+    "source": [("table", "io.table_source:TableSource", "Tables: .csv, .tsv, .gz or .xlsx")],
+    "saver": [
+        ("hdf5", "io.hdf5:Hdf5Saver", "One HDF5 file"),
+        ("zarr", "io.zarr_store:ZarrSaver", "A Zarr folder"),
+    ],
+    "loader": [
+        ("hdf5", "io.hdf5:Hdf5Loader", "One HDF5 file"),
+        ("zarr", "io.zarr_store:ZarrLoader", "A Zarr folder"),
+    ],
+    "command": [
+        ("train", "cli.train:train", "Tune, compare and refit classifiers on labeled data"),
+        ("predict", "cli.predict:predict", "Apply a study to new data"),
+        ("report", "cli.report:report", "Write a study's report"),
+        ("compare", "cli.compare:compare", "Rank classifiers over several studies"),
+        ("suite", "cli.suite:suite", "Print a packaged suite, to edit and run"),
+        ("plugins", "cli.plugins:plugins", "List, create and check plugins"),
+    ],
+}
+
+
+@hookimpl
+def claret_components() -> list[Entry]:
+    return [
+        Entry(kind, name, f"claret.{target}", summary)
+        for kind, entries in _COMPONENTS.items()
+        for name, target, summary in entries
+    ]

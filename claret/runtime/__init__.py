@@ -1,0 +1,17 @@
+"""How work runs: the parallel map, progress and abort, and compiled kernels."""
+
+from claret.runtime.kernels import kernel
+from claret.runtime.parallel import parallel_map, parallel_stream
+from claret.runtime.settings import Monitor, check_abort, current, generator, say, using
+
+__all__ = [
+    "Monitor",
+    "check_abort",
+    "current",
+    "generator",
+    "kernel",
+    "parallel_map",
+    "parallel_stream",
+    "say",
+    "using",
+]

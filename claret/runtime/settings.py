@@ -1,0 +1,76 @@
+"""The cores, the seed and the callbacks of the work in hand."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret.errors import Aborted
+
+
+@attrs.frozen
+class Monitor:
+    """Callbacks of a long run. `abort` may be asked from any thread."""
+
+    progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+    status: Callable[[str], None] = lambda message: None
+    abort: Callable[[], bool] = lambda: False
+
+
+@attrs.frozen
+class Settings:
+    """What `using` has set."""
+
+    jobs: int | None = None
+    seed: int = 0
+    monitor: Monitor = attrs.field(factory=Monitor)
+    task: tuple[Any, ...] = ()
+    """The keys of the parallel map's items that the caller is inside of."""
+
+    @property
+    def workers(self) -> int:
+        """How many tasks may run at once."""
+        allowed = getattr(os, "sched_getaffinity", None)
+        return self.jobs or (len(allowed(0)) if allowed else os.cpu_count() or 1)
+
+
+_DEFAULTS = Settings()
+_current = ContextVar("claret", default=_DEFAULTS)
+
+
+def current() -> Settings:
+    """The settings in force."""
+    return _current.get()
+
+
+@contextmanager
+def using(**changes: Any) -> Iterator[Settings]:
+    """Set `jobs` (default: all cores), `seed` (0) or `monitor` for the work inside the block."""
+    token = _current.set(attrs.evolve(current(), **changes))
+    try:
+        yield current()
+    finally:
+        _current.reset(token)
+
+
+def generator(*key: object) -> np.random.Generator:
+    """A random generator that depends only on the seed, the running task and `key`."""
+    settings = current()
+    digest = hashlib.sha256(repr((*settings.task, *key)).encode()).digest()
+    return np.random.default_rng([settings.seed, int.from_bytes(digest[:16])])
+
+
+def say(message: str) -> None:
+    """Tell the status callback."""
+    current().monitor.status(message)
+
+
+def check_abort() -> None:
+    """Raise `Aborted` if the abort callback asks for it. Call this between long steps."""
+    if current().monitor.abort():
+        raise Aborted
