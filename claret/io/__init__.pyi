@@ -1,0 +1,29 @@
+from .archive import load, save
+from .images import Image, read_image, read_nifti, write_image
+from .output import check_output, staged
+from .state import Unavailable, Unsavable
+from .table import Table, fold_case
+from .table_reader import TABLE_SUFFIXES, read_table
+from .table_writer import csv_text, write_table
+from .toml import read_toml, structure
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "Image",
+    "Table",
+    "Unavailable",
+    "Unsavable",
+    "check_output",
+    "csv_text",
+    "fold_case",
+    "load",
+    "read_image",
+    "read_nifti",
+    "read_table",
+    "read_toml",
+    "save",
+    "staged",
+    "structure",
+    "write_image",
+    "write_table",
+]

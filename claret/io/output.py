@@ -1,0 +1,76 @@
+"""Output appears whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from claret.errors import InputError
+
+_MARKER = ".claret-output"
+"""Lists what CLARET put into a folder, which is all that ``--force`` may delete there."""
+
+_unfinished: set[Path] = set()
+
+
+def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work is done, an output that would destroy something."""
+    for source in inputs:
+        if source is not None and source.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{path}: the output would replace the input {source}")
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    if not force:
+        raise InputError(f"{path} exists already. Choose another name, or replace it with --force")
+    if path.is_dir():
+        marker = path / _MARKER
+        ours = set(marker.read_text("utf-8").splitlines()) if marker.exists() else set()
+        if foreign := sorted(set(_files(path)) - ours):
+            raise InputError(
+                f"{path} holds {foreign[0]}, which CLARET did not write and will not delete. "
+                "Choose another folder"
+            )
+
+
+@contextmanager
+def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[Path]:
+    """Give a scratch path of the same name, and move it to `path` if the block succeeds.
+
+    Create a file or a folder there. Only a folder with the `mark` can be replaced later.
+    """
+    check_output(Path(path), force)
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".claret-unfinished-", dir=target.parent))
+    _unfinished.add(scratch)
+    try:
+        new = scratch / target.name
+        yield new
+        if mark and new.is_dir():
+            (new / _MARKER).write_text("\n".join(_files(new)), "utf-8")
+        for file in [new, *new.rglob("*")]:
+            if file.is_file():
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+        _unfinished.discard(scratch)
+        if target.exists() and (target.is_dir() or new.is_dir()):
+            target.rename(scratch / f"{target.name}.old")
+        new.replace(target)
+    finally:
+        _unfinished.discard(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def discard_unfinished() -> None:
+    """Delete what is being staged, for a process that is about to end at once."""
+    for scratch in list(_unfinished):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _files(folder: Path) -> list[str]:
+    """All files but those that file managers leave behind, and the marker."""
+    passed_over = (_MARKER, ".DS_Store", "Thumbs.db")
+    found = (file for file in folder.rglob("*") if file.is_file() and file.name not in passed_over)
+    return sorted(file.relative_to(folder).as_posix() for file in found)
