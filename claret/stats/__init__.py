@@ -1,0 +1,1 @@
+"""Statistics of held-out predictions, and tests between classifiers."""

@@ -1,0 +1,46 @@
+"""Tests on all held-out rows at once, with patients as the independent units."""
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from claret.base.comparison import Comparison, PairTest
+from claret.base.predictions import Predictions
+from claret.base.statistic import Statistic, draw_patients
+from claret.stats.auc import Auc, influence
+from claret.stats.student import CROSS_VALIDATION_INFLATION, t_test
+
+
+def _inflation(predictions: Predictions) -> float:
+    return CROSS_VALIDATION_INFLATION if predictions.cross_validated else 1
+
+
+@attrs.frozen
+class PairedAuc(PairTest):
+    """Obuchowski's (1997) test of two AUCs. With one row per patient it is DeLong's."""
+
+    def compare(
+        self, a: Predictions, b: Predictions, metric: Statistic, rng: Generator
+    ) -> Comparison | None:
+        first, second = influence(a), influence(b)
+        if first is None or second is None:
+            return None
+        difference = (Auc().compute(a) or 0) - (Auc().compute(b) or 0)
+        variance = (first - second).variance() * _inflation(a)
+        return t_test("auc", difference, variance, first.degrees_of_freedom())
+
+
+@attrs.frozen
+class PairedBootstrap(PairTest):
+    """A t test of any metric, with the variance from a bootstrap over patients."""
+
+    def compare(
+        self, a: Predictions, b: Predictions, metric: Statistic, rng: Generator
+    ) -> Comparison | None:
+        first, second, patients = metric.compute(a), metric.compute(b), int(a.clusters.max()) + 1
+        if first is None or second is None or patients < 3:
+            return None
+        counts = draw_patients(patients, 300, rng)
+        spread = float(np.nanvar(metric.resampled(a, counts) - metric.resampled(b, counts)))
+        variance = spread * patients / (patients - 1) * _inflation(a)
+        return t_test(metric.registered_name(), first - second, variance, patients - 1)

@@ -1,0 +1,125 @@
+"""Trains and tests all classifiers of one task."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret.base.data import Array, Block, Samples
+from claret.base.predictions import Predictions
+from claret.errors import Aborted, describe
+from claret.io.state import Unavailable
+from claret.runtime import generator
+from claret.suite.contender import Contender
+from claret.suite.design import Design
+from claret.suite.fitting import Features, Recipe, fit_classifier, tune_by_own_estimate
+from claret.suite.importance import channel_importances
+from claret.suite.parameter_manager import Tuning, plain
+from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
+from claret.suite.results import Channels, FinalModel, Pipeline
+from claret.suite.rows import LabeledRows, block_or_raise, real_features
+from claret.suite.task import Selection
+
+ALL_ROWS = -1
+FIRST_FOLD_TUNING = -2
+
+
+@attrs.frozen(eq=False)
+class Job:
+    """One classifier on one fold, or on `ALL_ROWS`, or its `FIRST_FOLD_TUNING`."""
+
+    task: str
+    classifier: str
+    fold: int
+    settled: Mapping[str, Any] | None = None
+    """Parameter values that an earlier job chose."""
+
+
+@attrs.frozen(eq=False)
+class Outcome:
+    """What a job found."""
+
+    chosen: Mapping[str, Any]
+    tuning: Tuning
+    seconds: float
+    predictions: Predictions | None = None
+    """For the fold's rows, used and set aside, in their order."""
+    final: FinalModel | None = None
+
+
+@attrs.frozen(eq=False)
+class ClassifierManager:
+    """Everything that a task's jobs share. Running a job changes none of it."""
+
+    contenders: Mapping[str, Contender]
+    shared: Chain
+    rows: LabeledRows
+    selection: Selection
+    design: Design
+    recipe: Recipe
+    preprocessors: PreprocessorManager
+
+    def held_out_rows(self, fold: int) -> Array:
+        """The rows that a fold's models are asked about."""
+        asked = self.selection.used | self.selection.set_aside
+        return np.flatnonzero(asked & (self.design.fold_of == fold))
+
+    def run(self, job: Job) -> Outcome | str:
+        """The outcome, or why the classifier failed."""
+        try:
+            return self._run(job)
+        except Aborted:
+            raise
+        except (Exception, SystemExit) as error:
+            return describe(error)
+
+    def _run(self, job: Job) -> Outcome:
+        start, contender = time.perf_counter(), self.contenders[job.classifier]
+        chain = contender.chain(self.shared)
+        fixed = fixed_part(chain)
+        block = block_or_raise(self.rows.nodes[fixed])
+        layout = Block(
+            np.empty((0, block.values.shape[1])), block.channels, block.axis, block.axis_unit
+        )
+        features = Features(chain[len(fixed) :], layout, self.preprocessors)
+        used = self.selection.used
+        rows = used if job.fold == ALL_ROWS else self.design.split(max(job.fold, 0), used).train
+        training = self._samples(block, rows)
+        parameters = contender.parameters
+        if job.fold == FIRST_FOLD_TUNING:
+            chosen, tuning = tune_by_own_estimate(parameters, training, features)
+            return Outcome(chosen, tuning, time.perf_counter() - start)
+        if job.settled is not None:
+            parameters = parameters.settled(job.settled)
+        fit = fit_classifier(parameters, training, self.recipe, features)
+        trained, predictions, final = fit.trained, None, None
+        if job.fold == ALL_ROWS:
+            reason = contender.classifier.why_unsavable()
+            settings = {**trained.classifier.settings(), **fit.chosen}
+            final = FinalModel(
+                pipeline=Unavailable(reason) if reason else Pipeline(fixed, trained),
+                parameters={name: plain(value) for name, value in settings.items()},
+                channels=Channels.of(block),
+                importances=channel_importances(trained, training.features, generator("channels")),
+            )
+        else:
+            test = self._samples(block, self.held_out_rows(job.fold))
+            scores = trained.scores(test.features)
+            predictions = trained.rule.predictions(scores, test, job.fold, self.recipe.positive)
+        return Outcome(fit.chosen, fit.tuning, time.perf_counter() - start, predictions, final)
+
+    def _samples(self, block: Block, rows: Array) -> Samples:
+        labels = self.selection.labels[rows]
+        features = real_features(block.with_values(block.values[rows]))
+        classes = len(self.selection.classes)
+        return Samples(features, labels, self.design.patients[rows], np.ones(len(labels)), classes)
+
+    def pooled(self, outcomes: Sequence[Outcome]) -> tuple[Array, Predictions]:
+        """The held-out rows of all folds in the data's order, and the predictions for them."""
+        rows = np.concatenate([self.held_out_rows(fold) for fold in range(len(outcomes))])
+        names = [name for name in attrs.fields_dict(Predictions) if name != "positive"]
+        arrays = {n: np.concatenate([getattr(o.predictions, n) for o in outcomes]) for n in names}
+        pooled = Predictions(**arrays, positive=self.recipe.positive)
+        return np.sort(rows), pooled.take(np.argsort(rows))

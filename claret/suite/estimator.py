@@ -1,0 +1,72 @@
+"""CLARET's classifiers and studies as scikit-learn estimators."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from claret.base.data import Array, Block, Samples
+from claret.errors import InputError
+from claret.io.table_source import TableSource
+from claret.runtime import using
+from claret.suite.contender import Contender
+from claret.suite.fitting import Features, fit_classifier
+from claret.suite.preprocessor_manager import Chain, apply
+from claret.suite.rows import real_features
+from claret.suite.study import Study
+
+
+class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Tunes, fits and calibrates a CLARET classifier. Pass the patients to `fit` as `groups`."""
+
+    fixed_: Chain
+    columns_: tuple[str, ...]
+
+    def __init__(
+        self, classifier: Any = "ridge", grid: Any = None, preprocessors: Any = None, seed: int = 0
+    ) -> None:
+        self.classifier = classifier
+        self.grid = grid
+        self.preprocessors = preprocessors
+        self.seed = seed
+
+    @classmethod
+    def from_study(cls, study: Study, classifier: str | None = None) -> Self:
+        """A table study's final model, already fitted; by default the best."""
+        if not isinstance(study.usable_reader().source, TableSource):
+            raise InputError("Only a study of a table takes rows of features")
+        pipeline, columns = study.pipeline(None, classifier), study.usable_reader().memory.features
+        estimator = cls(pipeline.trained.classifier, seed=study.seed)
+        estimator.fixed_, estimator.trained_ = pipeline.fixed, pipeline.trained
+        estimator.classes_ = np.array(study.task().classes)
+        estimator.n_features_in_ = len(columns)
+        estimator.columns_ = columns
+        return estimator
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        features, labels = validate_data(self, X, y, dtype=float)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        if len(self.classes_) < 2:
+            raise ValueError("A classifier needs two classes, and the labels have one class")
+        contender = Contender(self.classifier, self.grid, preprocessors=self.preprocessors)
+        steps = Features(contender.chain(()), Block(features[:0]))
+        with using(seed=self.seed):
+            fit = fit_classifier(
+                contender.parameters, Samples.of(features, labels, groups), None, steps
+            )
+        self.fixed_, self.trained_, self.columns_ = (), fit.trained, ()
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        check_is_fitted(self)
+        if self.columns_ and hasattr(X, "columns"):
+            X = X[list(self.columns_)].to_numpy()
+        block = Block(validate_data(self, X, dtype=float, reset=False), self.columns_)
+        return self.trained_.probabilities(real_features(apply(self.fixed_, block)))
+
+    def predict(self, X: Any) -> Array:
+        probabilities = self.predict_proba(X)
+        return self.classes_[self.trained_.rule.decisions(probabilities)]

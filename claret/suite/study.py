@@ -1,0 +1,182 @@
+"""A study: the results of a suite, and its models refitted on all data."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pandas as pd
+from numpy.random import Generator
+
+from claret.base.source import Answer, BlockPrediction, DataSource
+from claret.errors import InputError, PluginError, listed
+from claret.io import archive
+from claret.io.output import staged
+from claret.io.state import OPTIONAL_PART, Unavailable
+from claret.io.table import Table
+from claret.io.table_source import TableSource
+from claret.runtime import parallel_map
+from claret.suite import frames
+from claret.suite.data import Data, origin_of
+from claret.suite.preprocessor_manager import Chain, PreprocessorManager
+from claret.suite.results import Pipeline, TaskResult
+from claret.suite.rows import block_or_raise, real_features
+from claret.suite.summary import summarize
+
+
+@attrs.frozen(eq=False)
+class Reader:
+    """The data source, what it kept of the training data, and the shared preprocessors."""
+
+    source: DataSource
+    memory: Any
+    shared: Chain
+
+
+@attrs.frozen(eq=False, repr=False)
+class Study:
+    """Methods that take a `task` need it only if there are several."""
+
+    reader: Reader | Unavailable = attrs.field(metadata=OPTIONAL_PART)
+    tasks: Mapping[str, TaskResult]
+    suite: Mapping[str, Any]
+    unit: str
+    notes: tuple[str, ...]
+    seed: int
+    versions: Mapping[str, str]
+    seconds: float
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Study":
+        """Open a study. A model whose plugin is missing raises only when it is used."""
+        return archive.load(path, cls)
+
+    def save(self, path: Path | str, force: bool = True) -> None:
+        """Write HDF5, or the storage format that the path's ending names."""
+        archive.save(self, path, force)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every acceptance limit is met."""
+        return all(verdict.passed for task in self.tasks.values() for verdict in task.verdicts)
+
+    def task(self, name: str | None = None) -> TaskResult:
+        """One task's results."""
+        if name is None and len(self.tasks) == 1:
+            return next(iter(self.tasks.values()))
+        if name is None or name not in self.tasks:
+            raise InputError(f"Name one of the study's tasks: {listed(self.tasks)}")
+        return self.tasks[name]
+
+    def summary(self) -> dict[str, Any]:
+        """What ``claret train --json`` prints."""
+        tasks = {name: summarize(task) for name, task in self.tasks.items()}
+        return {"tasks": tasks, "notes": list(self.notes), "passed": self.passed, "seed": self.seed}
+
+    def results(self, task: str | None = None) -> Any:
+        """A DataFrame of every classifier's statistics with their intervals."""
+        return frames.results(self.task(task))
+
+    def pairs(self, task: str | None = None) -> Any:
+        """A DataFrame of all pair tests."""
+        return frames.pairs(self.task(task))
+
+    def folds(self, task: str | None = None) -> Any:
+        """A DataFrame of the statistics and chosen parameters per classifier and fold."""
+        return frames.folds(self.task(task))
+
+    def patients(self, task: str | None = None) -> Any:
+        """A DataFrame of each classifier's correct rate per patient."""
+        return frames.patients(self.task(task))
+
+    def out_of_fold(self, task: str | None = None, classifier: str | None = None) -> Any:
+        """A DataFrame of the held-out rows with fold, truth and the (best) classifier's call."""
+        result = self.task(task)
+        return frames.out_of_fold(result, classifier or result.winner.name)
+
+    def pipeline(self, task: str | None = None, classifier: str | None = None) -> Pipeline:
+        """A final model; by default the best."""
+        result = self.task(task)
+        name = classifier or result.winner.name
+        if name not in result.classifiers:
+            raise InputError(f"The study has no {name!r}. It has: {listed(result.classifiers)}")
+        if isinstance(pipeline := result.classifiers[name].final.pipeline, Unavailable):
+            raise PluginError(f"The classifier {name} cannot predict: {pipeline.reason}")
+        return pipeline
+
+    def predict_blocks(
+        self, data: Any, classifier: str | None = None, **options: Any
+    ) -> list[BlockPrediction]:
+        """Every task's answer for each block of new data. `options` go to the data source."""
+        reader, origin = self.usable_reader(**options), origin_of(data)
+        if isinstance(origin, Table) and not isinstance(reader.source, TableSource):
+            raise InputError("This study was not trained on a table")
+        if isinstance(origin, Path) and not reader.source.accepts(origin):
+            kind = reader.source.registered_name()
+            raise InputError(f"{origin}: the study was trained on a {kind}, and this is none")
+        models = {}
+        for name, task in self.tasks.items():
+            chosen = classifier or task.winner.name
+            models[name] = _Model(chosen, task.classes, task.positive, self.pipeline(name, chosen))
+        parts = Data(reader.source, origin).parts(labeled=False)
+        return list(parallel_map(_predict, parts, (reader, models), "Predicting").values())
+
+    def predict(
+        self, data: Any, task: str | None = None, classifier: str | None = None, **options: Any
+    ) -> Any:
+        """A DataFrame of ``label`` and ``p_<class>`` for a path, a DataFrame or an array."""
+        name = next(name for name, result in self.tasks.items() if result is self.task(task))
+        blocks = self.predict_blocks(data, classifier, **options)
+        columns = (pd.DataFrame(block.answers[name].columns()) for block in blocks)
+        return pd.concat(columns, ignore_index=True)
+
+    def write_predictions(
+        self,
+        data: Any,
+        out: Path | str,
+        classifier: str | None = None,
+        report: bool = True,
+        **options: Any,
+    ) -> Mapping[str, Any]:
+        """What ``claret predict`` does. Returns its summary."""
+        reader = self.usable_reader(**options)
+        predictions = self.predict_blocks(data, classifier, **options)
+        with staged(out) as scratch:
+            return reader.source.write(predictions, reader.memory, scratch, report)
+
+    def usable_reader(self, **options: Any) -> Reader:
+        """The reader with other options for its data source."""
+        if isinstance(self.reader, Unavailable):
+            raise PluginError(f"The study cannot read new data: {self.reader.reason}")
+        return attrs.evolve(self.reader, source=self.reader.source.replace(**options))
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"{name}\n{frames.overview(task)}" for name, task in self.tasks.items())
+
+    def _repr_html_(self) -> str:
+        tables = {name: frames.overview(task) for name, task in self.tasks.items()}
+        return str(pd.concat(tables, names=["task"]).to_html())
+
+
+@attrs.frozen(eq=False)
+class _Model:
+    name: str
+    classes: tuple[str, ...]
+    positive: str
+    pipeline: Pipeline
+
+
+def _predict(
+    part: Any, context: tuple[Reader, Mapping[str, _Model]], rng: Generator
+) -> BlockPrediction:
+    reader, models = context
+    chains: Sequence[Chain] = [reader.shared, *(model.pipeline.fixed for model in models.values())]
+    branches = PreprocessorManager(chains).transform(reader.source.read_new(part, reader.memory))
+    answers = {}
+    for task, model in models.items():
+        trained = model.pipeline.trained
+        features = real_features(block_or_raise(branches[model.pipeline.fixed]))
+        shares = trained.probabilities(features)
+        decisions = trained.rule.decisions(shares)
+        answers[task] = Answer(model.name, model.classes, model.positive, shares, decisions)
+    return BlockPrediction(block_or_raise(branches[reader.shared]), answers)

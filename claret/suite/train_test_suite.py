@@ -1,0 +1,221 @@
+"""The suite: which classifiers are compared on which tasks, and how."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret.base.comparison import PairTest
+from claret.base.component import Parameter
+from claret.base.statistic import Statistic
+from claret.errors import InputError, listed
+from claret.registry import installed
+from claret.runtime import say, using
+from claret.stats.auc import Auc
+from claret.stats.manager import statistic_name
+from claret.suite.classifier_manager import ClassifierManager
+from claret.suite.contender import Contender, chain_of, component
+from claret.suite.data import Data, open_data, origin_of
+from claret.suite.design import MOST_FOLDS, Design
+from claret.suite.evaluation import Evaluation, in_words
+from claret.suite.fitting import Recipe
+from claret.suite.parameter_manager import plain
+from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
+from claret.suite.rows import LabeledRows, read_rows
+from claret.suite.schedule import run_jobs
+from claret.suite.study import Reader, Study
+from claret.suite.task import Selection, Task
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "libsvm-official", "statsmodels", "h5py")
+
+
+def _contenders(entries: Iterable[Any]) -> tuple[Contender, ...]:
+    made = tuple(each if isinstance(each, Contender) else Contender(each) for each in entries)
+    if twice := [name for name, n in Counter(each.name for each in made).items() if n > 1]:
+        raise InputError(f"Two classifiers are named {twice[0]!r}. Give one another name")
+    if not made:
+        raise InputError("A suite needs at least one classifier")
+    return made
+
+
+def _statistic(what: Any) -> Statistic:
+    made: Statistic = component(
+        "statistic", statistic_name(what) if isinstance(what, str) else what
+    )
+    return made
+
+
+def _statistics(entries: Iterable[Any]) -> tuple[Statistic, ...]:
+    return tuple(map(_statistic, entries))
+
+
+def _tests(entries: Iterable[Any]) -> tuple[PairTest, ...]:
+    return tuple(component("pair-test", entry) for entry in entries)
+
+
+def _limits(limits: Mapping[str, float]) -> dict[str, float]:
+    return {statistic_name(name): limit for name, limit in limits.items()}
+
+
+@attrs.frozen
+class TrainTestSuite:
+    """``TrainTestSuite(["ridge", "forest"], folds=8).run("spectra.csv")`` gives a `Study`.
+
+    Components are given by name, as a class or as an instance. docs/suites.md explains each field.
+    """
+
+    classifiers: tuple[Contender, ...] = attrs.field(converter=_contenders)
+    preprocessors: Chain = attrs.field(default=(), converter=chain_of)
+    tasks: Mapping[str, Task] = attrs.field(factory=dict)
+    folds: int = 8
+    inner_folds: int = 5
+    metric: Statistic = attrs.field(factory=Auc, converter=_statistic)
+    tuning: str = "nested"
+    positive: str | None = None
+    class_weights: str | Mapping[str, float] | None = None
+    sensitivity: float | None = None
+    per_patient: bool = False
+    statistics: tuple[Statistic, ...] = attrs.field(default=(), converter=_statistics)
+    tests: tuple[PairTest, ...] = attrs.field(default=(), converter=_tests)
+    correction: str = "holm"
+    limits: Mapping[str, float] = attrs.field(factory=dict, converter=_limits)
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("folds", "inner_folds"):
+            Parameter(name, int, 0, minimum=2, maximum=MOST_FOLDS).check(getattr(self, name))
+        Parameter("sensitivity", float | None, 0, above=0, maximum=1).check(self.sensitivity)
+        if self.tuning not in ("nested", "thesis"):
+            raise InputError(f"tuning must be nested or thesis, not {self.tuning!r}")
+        if isinstance(self.class_weights, Mapping):
+            for name, weight in self.class_weights.items():
+                Parameter(f"the weight of {name}", float, 1, above=0).check(weight)
+        elif self.class_weights not in (None, "balanced"):
+            raise InputError('class_weights must be "balanced" or a weight for each class')
+        installed().find("correction", self.correction)
+        own = [statistic.registered_name() for statistic in (self.metric, *self.statistics)]
+        for name in set(self.limits).difference(own):
+            installed().find("statistic", name)
+
+    def replace(self, **changes: Any) -> "TrainTestSuite":
+        """A copy with other values for some fields."""
+        return attrs.evolve(self, **changes)
+
+    def only(self, names: Iterable[str]) -> "TrainTestSuite":
+        """With just these classifiers: the suite's own entries, else registered ones."""
+        own = {contender.name.casefold(): contender for contender in self.classifiers}
+        keys = dict.fromkeys(name.casefold() for name in names)
+        return self.replace(classifiers=[own.get(key, key) for key in keys])
+
+    def run(self, data: Any, test: Any = None, **runtime: Any) -> Study:
+        """Cross-validate on `data`, or test on `test`; then refit on everything.
+
+        Both are paths, DataFrames or `Data`. `runtime` takes `jobs`, `seed` and `monitor`.
+        """
+        data = open_data(data)
+        with using(**runtime) as settings:
+            return self._run(
+                data, None if test is None else Data(data.source, origin_of(test)), settings.seed
+            )
+
+    def _run(self, data: Data, test: Data | None, seed: int) -> Study:
+        start, shared = time.perf_counter(), fixed_part(self.preprocessors)
+        chains = [contender.chain(self.preprocessors) for contender in self.classifiers]
+        tree = PreprocessorManager([shared, *chains])
+        say("Reading and preprocessing")
+        rows = read_rows(data, test, tree, shared)
+        managers, notes = self._managers(rows, tree)
+        say("Training and testing")
+        outcomes = run_jobs(managers, tune_once=self.tuning == "thesis")
+        say("Computing statistics")
+        unit = data.source.unit
+        judge = Evaluation(
+            self.statistics, self.tests, self.correction, self.per_patient, self.limits, unit
+        )
+        tasks = {}
+        for task, manager in managers.items():
+            by_classifier: dict[str, Any] = {name: {} for name in manager.contenders}
+            for (owner, name, fold), outcome in outcomes.items():
+                if owner == task:
+                    by_classifier[name][fold] = outcome
+            tasks[task] = judge.result(manager, by_classifier)
+        distributions = dict.fromkeys([*installed().packages.values(), *_LIBRARIES])
+        return Study(
+            reader=Reader(data.source, rows.memory, shared),
+            tasks=tasks,
+            suite=self._description(),
+            unit=unit,
+            notes=(*data.source.describe(rows.memory), *notes),
+            seed=seed,
+            versions={name: metadata.version(name) for name in distributions},
+            seconds=time.perf_counter() - start,
+        )
+
+    def _managers(
+        self, rows: LabeledRows, tree: PreprocessorManager
+    ) -> tuple[dict[str, ClassifierManager], list[str]]:
+        contenders = {contender.name: contender for contender in self.classifiers}
+        managers, notes = {}, []
+        for name, task in (self.tasks or dict.fromkeys(rows.common.labels, Task())).items():
+            try:
+                selection = Selection.of(name, task, rows.common)
+                design = Design.of(rows.common, selection, rows.in_test_set, self.folds)
+            except InputError as error:
+                if not task.optional:
+                    raise
+                notes.append(f"The task {name} was passed over. {error}.")
+                continue
+            recipe = self._recipe(task, selection)
+            managers[name] = ClassifierManager(
+                contenders, self.preprocessors, rows, selection, design, recipe, tree
+            )
+        if not managers:
+            raise InputError(" ".join(notes))
+        selections = [manager.selection for manager in managers.values()]
+        for label in [self.positive] * (self.positive is not None) + list(self._named_weights):
+            if all(selection.find(label) is None for selection in selections):
+                known = listed(name for selection in selections for name in selection.classes)
+                raise InputError(f"There is no class {label!r}. The classes are: {known}")
+        return managers, notes
+
+    @property
+    def _named_weights(self) -> Mapping[str, float]:
+        return self.class_weights if isinstance(self.class_weights, Mapping) else {}
+
+    def _recipe(self, task: Task, selection: Selection) -> Recipe:
+        weights = np.ones(len(selection.classes))
+        for label, weight in self._named_weights.items():
+            if (number := selection.find(label)) is not None:
+                weights[number] = weight
+        positive, balanced = (
+            selection.positive(task, self.positive),
+            self.class_weights == "balanced",
+        )
+        return Recipe(self.metric, self.inner_folds, positive, balanced, weights, self.sensitivity)
+
+    def _description(self) -> dict[str, Any]:
+        """The suite as plain data, which outlives the plugins that it names."""
+        classifiers = {
+            each.name: {
+                "use": each.classifier.registered_name(),
+                **{
+                    name: plain(value)
+                    for name, value in each.classifier.settings().items()
+                    if name in each.parameters.fixed
+                },
+                **{name: plain(list(values)) for name, values in each.parameters.grid.items()},
+            }
+            for each in self.classifiers
+        }
+        return attrs.asdict(self, recurse=False) | {
+            "classifiers": classifiers,
+            "tasks": {name: attrs.asdict(task) for name, task in self.tasks.items()},
+            "metric": self.metric.registered_name(),
+            **{
+                field: [in_words(each) for each in getattr(self, field)]
+                for field in ("preprocessors", "statistics", "tests")
+            },
+        }
