@@ -1,0 +1,1 @@
+"""The built-in classifiers, and the adapter for scikit-learn's."""
