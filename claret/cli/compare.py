@@ -1,0 +1,23 @@
+"""``claret compare``."""
+
+from pathlib import Path
+
+import click
+
+from claret.cli.frame import Output, Summary, command
+from claret.report.comparison_report import comparison_page, conclusion
+from claret.suite.compare import compare_studies
+from claret.suite.study import Study
+
+
+@command(output="The HTML file.", report=False)
+@click.argument("studies", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--task", help="Which task, if the studies have several.")
+def compare(studies: tuple[Path, ...], out: Output, task: str | None) -> Summary:
+    """Rank the classifiers of several STUDIES, each on other patients, by Friedman's test."""
+    comparison = compare_studies({str(path): Study.load(path) for path in studies}, task)
+    with out.staged() as scratch:
+        comparison_page(comparison).write(scratch)
+    ranks = [f"{rank:5.2f}  {name}" for name, rank in comparison.ranking.mean_ranks.items()]
+    lines = [conclusion(comparison), "Mean ranks:", *ranks, f"Wrote {out.path}"]
+    return Summary(comparison.summary(), lines)

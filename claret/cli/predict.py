@@ -1,0 +1,36 @@
+"""``claret predict``."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from claret.cli.frame import Output, Summary, command
+from claret.cli.source_options import given, source_options
+from claret.suite.study import Study
+
+
+@command(output="A CSV file for a table; a folder for scans.")
+@click.argument("study", type=click.Path(path_type=Path))
+@click.argument("data", type=click.Path(path_type=Path))
+@click.option("--classifier", help="Which of the study's classifiers.  [default: the best]")
+@source_options("predict")
+def predict(
+    study: Path, data: Path, out: Output, classifier: str | None, **options: Any
+) -> Summary:
+    """Apply a trained STUDY to new DATA of the kind that it was trained on."""
+    trained = Study.load(study)
+    found = trained.write_predictions(data, out.path, classifier, out.report, **given(options))
+    lines = [
+        f"{key.replace('_', ' ').capitalize()}: {_words(value)}"
+        for key, value in found.items()
+        if value not in (None, [], ())
+    ]
+    return Summary({**found, "output": out.path}, [*lines, f"Wrote {out.path}"])
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
+    return "; ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)

@@ -1,0 +1,25 @@
+"""``claret report``."""
+
+from pathlib import Path
+
+import click
+
+from claret.cli.frame import Output, Summary, command
+from claret.cli.study_summary import study_summary
+from claret.report.study_report import write_report
+from claret.suite.study import Study
+
+
+@command(output="The HTML file.", report=False)
+@click.argument("study", type=click.Path(path_type=Path))
+@click.option(
+    "--export", type=click.Path(path_type=Path), help="A folder for the tables and the figures."
+)
+def report(study: Path, out: Output, export: Path | None) -> Summary:
+    """Write a STUDY's report as one page that works offline.
+
+    The exit status is 1 if the suite's acceptance limits are not met.
+    """
+    loaded = Study.load(study)
+    write_report(loaded, out.path, export and out.beside(export).path)
+    return study_summary(loaded, {"report": out.path, "export": export})

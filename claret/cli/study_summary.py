@@ -1,0 +1,35 @@
+"""What commands print about a study."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from claret.cli.frame import Summary
+from claret.report import findings
+from claret.stats.manager import HEADLINE
+from claret.suite import frames
+from claret.suite.study import Study
+
+
+def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
+    """The findings and the files written. The status is 1 if an acceptance limit is missed."""
+    lines = []
+    for name, task in study.tasks.items():
+        columns = [task.titles[key] for key in dict.fromkeys([task.metric, *HEADLINE])]
+        lines += [
+            f"Task “{name}”",
+            frames.overview(task)[columns].rename_axis(None).to_string(justify="left"),
+            f"Best: {task.winner.name}. {findings.against_guessing(task)}",
+            *[findings.correction(task)] * (len(task.classifiers) > 1),
+            *findings.against_others(task),
+            findings.basis(task, study.unit),
+            findings.classes(task),
+            *task.notes,
+            *findings.failures(task),
+            *(findings.verdict(task, verdict) for verdict in task.verdicts),
+            "",
+        ]
+    lines += [
+        *study.notes,
+        *(f"Wrote the {what}: {path}" for what, path in written.items() if path),
+    ]
+    return Summary({**study.summary(), **written}, lines, 0 if study.passed else 1)
