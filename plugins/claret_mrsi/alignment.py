@@ -1,0 +1,83 @@
+"""Frequency alignment on several peaks at once, since in a tumor any one of them may be gone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from claret import Array
+from claret_mrsi.scan import WATER_PPM
+
+BRAIN_PEAKS_PPM = (3.21, 3.03, 2.01)
+PROSTATE_PEAKS_PPM = (3.21, 3.03, 2.62)
+_STEP_PPM = 0.01
+_BROADENING_PPM = 0.025
+_BASELINE_STEPS = 31
+_REFINING_STEPS = 3
+
+
+def estimate_shifts(
+    fids: Array,
+    dwell_s: float,
+    frequency_mhz: float,
+    peaks_ppm: Sequence[float] = BRAIN_PEAKS_PPM,
+    most_ppm: float = 0.3,
+) -> Array:
+    """By how many ppm each of the (…, time) signals' peaks lie above their proper places.
+
+    A lone peak could be any of them, so neighbors along the leading axes, and a preference for
+    small shifts, choose between the matches. The voxel's own spectrum then sets the value.
+    """
+    reach = max(round(most_ppm / _STEP_PPM), 1)
+    shifts = np.arange(-reach, reach + 1) * _STEP_PPM
+    own = _match(fids, dwell_s, frequency_mhz, peaks_ppm, reach)
+    around = ndimage.uniform_filter(own, [3] * (own.ndim - 1) + [1], mode="nearest")
+    chosen = ((own + 0.7 * around) * (1 - 0.3 * (shifts / shifts[-1]) ** 2)).argmax(axis=-1)
+    near = np.abs(np.arange(len(shifts)) - chosen[..., None]) <= _REFINING_STEPS
+    best = np.where(near, own, -1).argmax(axis=-1).clip(1, len(shifts) - 2)
+    before, at, after = np.moveaxis(
+        np.take_along_axis(own, best[..., None] + [-1, 0, 1], -1), -1, 0
+    )
+    vertex = 0.5 * (after - before) / np.maximum(2 * at - before - after, 1e-9)
+    return np.where(own.any(axis=-1), shifts[best] + vertex.clip(-0.5, 0.5) * _STEP_PPM, 0)
+
+
+def _match(
+    fids: Array, dwell_s: float, frequency_mhz: float, peaks_ppm: Sequence[float], reach: int
+) -> Array:
+    """For each shift, the summed roots of the heights at the peaks' places; at most 1."""
+    places = np.rint(np.divide(peaks_ppm, _STEP_PPM)).astype(int)
+    first = places.min() - reach - _BASELINE_STEPS // 2
+    ppm = np.arange(first, places.max() + reach + _BASELINE_STEPS // 2 + 1) * _STEP_PPM
+    decay = np.pi * _BROADENING_PPM * frequency_mhz
+    time = np.arange(min(fids.shape[-1], round(5 / decay / dwell_s))) * dwell_s
+    rates = -decay - 2j * np.pi * (WATER_PPM - ppm) * frequency_mhz
+    # Fading in over a few milliseconds takes out lipids and the tails of the water.
+    transform = np.exp(np.outer(time, rates)) * -np.expm1(-decay * 5 * time)[:, None]
+    rows = fids.reshape(-1, fids.shape[-1])[:, : len(time)]
+    magnitude = np.nan_to_num(np.abs(rows @ transform.astype(np.complex64)), posinf=0)
+    heights = np.sqrt((magnitude - ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)).clip(0))
+    match = heights[:, (places - first)[:, None] + np.arange(-reach, reach + 1)].sum(axis=1)
+    match /= np.maximum(match.max(axis=1, keepdims=True), 1e-30)
+    return np.asarray(match).reshape(*fids.shape[:-1], -1)
+
+
+def shift_spectra(
+    fids: Array, by_ppm: Array | float, dwell_s: float, frequency_mhz: float
+) -> Array:
+    """(…, time) signals with their spectra moved to higher ppm, each by its own amount."""
+    per_point = np.asarray(-2 * np.pi * frequency_mhz * dwell_s * by_ppm, fids.real.dtype)
+    angles = per_point[..., None] * np.arange(fids.shape[-1], dtype=per_point.dtype)
+    return np.asarray(fids * (np.cos(angles) + 1j * np.sin(angles)))
+
+
+def align(
+    fids: Array,
+    dwell_s: float,
+    frequency_mhz: float,
+    peaks_ppm: Sequence[float] = BRAIN_PEAKS_PPM,
+    most_ppm: float = 0.3,
+) -> Array:
+    """(…, time) signals with their peaks moved into place. Remove the water first."""
+    shifts = estimate_shifts(fids, dwell_s, frequency_mhz, peaks_ppm, most_ppm)
+    return shift_spectra(fids, -shifts, dwell_s, frequency_mhz)

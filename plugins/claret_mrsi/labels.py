@@ -1,0 +1,108 @@
+"""Label files: ``x,y,z,quality,class,note``, as people type them."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from claret import InputError
+from claret.io import fold_case, read_table, staged, write_table
+
+GOOD, POOR, NOT_EVALUABLE = QUALITIES = ("good", "poor", "not evaluable")
+HEALTHY, UNDECIDED, TUMOR = CLASSES = ("healthy", "undecided", "tumor")
+_SPELLINGS = {
+    **{name.replace(" ", ""): name for name in (*QUALITIES, *CLASSES)},
+    **dict.fromkeys(["nonevaluable", "unevaluable"], NOT_EVALUABLE),
+    "normal": HEALTHY,
+}
+_COLUMNS = ("x", "y", "z", "quality", "class", "note", "notes")
+
+Voxel = tuple[int, int, int]
+
+
+@attrs.frozen
+class Label:
+    """What is said of one voxel. Each part may be empty."""
+
+    quality: str = ""
+    class_name: str = ""
+    note: str = ""
+
+
+def standard_name(typed: str) -> str:
+    """``Tumour`` as ``tumor``, ``Not_Evaluable`` as ``not evaluable``; other names as they are."""
+    american = re.sub(r"(?i)(tumo)u(r)", r"\1\2", typed)
+    return _SPELLINGS.get(re.sub(r"[\s_.-]", "", fold_case(american)), american)
+
+
+def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[Voxel, Label]:
+    """The labels by voxel. With the scan's `grid`, a label outside it is an error."""
+    table = read_table(path, allow_empty=True)
+    columns = [table.find("quality"), table.find("class")]
+    if not any(columns):
+        table.require("class", "quality")
+    other = [column for column in table.columns if fold_case(column) not in _COLUMNS]
+    if other and not all(columns):
+        missing = "class" if columns[0] else "quality"
+        raise InputError(f"{path}: there is a column {other[0]!r}, but none named {missing!r}")
+    if not len(table):
+        return {}
+    blank = np.full(len(table), "")
+    qualities, classes = (table.names(column) if column else blank for column in columns)
+    notes = table.text(column) if (column := table.find("note", "notes")) else blank
+    flat = grid is not None and grid[2] == 1 and not table.find("z")
+    x, y = table.integers("x"), table.integers("y")
+    voxels = np.column_stack([x, y, 0 * x if flat else table.integers("z")]).tolist()
+    standard = {str(name): standard_name(str(name)) for name in {*qualities, *classes}}
+    labels: dict[Voxel, Label] = {}
+    lines: dict[Voxel, int] = {}
+    for line, (i, j, k), quality, name, note in zip(
+        table.rows, voxels, qualities, classes, notes, strict=True
+    ):
+        voxel, label = (i, j, k), Label(standard[quality], standard[name], str(note))
+        if cause := _fault(voxel, label, grid):
+            raise InputError(f"{path}, line {line}: {cause}")
+        if (merged := _merged(labels.get(voxel, label), label)) is None:
+            raise InputError(
+                f"{path}, line {line}: the voxel {voxel} has another label in line {lines[voxel]}"
+            )
+        labels[voxel], lines[voxel] = merged, line
+    return labels
+
+
+def _merged(one: Label, other: Label) -> Label | None:
+    """What two lines say of one voxel, unless they disagree."""
+    for a, b in ((one.quality, other.quality), (one.class_name, other.class_name)):
+        if a and b and fold_case(a) != fold_case(b):
+            return None
+    note = "; ".join(dict.fromkeys(filter(None, [one.note, other.note])))
+    return Label(one.quality or other.quality, one.class_name or other.class_name, note)
+
+
+def _fault(voxel: Voxel, label: Label, grid: tuple[int, ...] | None) -> str | None:
+    if min(voxel) < 0 or (grid and any(i >= size for i, size in zip(voxel, grid, strict=True))):
+        size = f" of {' × '.join(map(str, grid))}" if grid else ""
+        return f"the voxel {voxel} lies outside the grid{size}. Indices start at 0"
+    if label.quality not in ("", *QUALITIES):
+        return f"the quality {label.quality!r} is none of {', '.join(QUALITIES)}"
+    if label.class_name in QUALITIES:
+        return f"{label.class_name!r} is a quality, but stands in the column of classes"
+    return None
+
+
+def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
+    """Replace a label file in one step, so that a crash leaves the old one or the new one."""
+    rows = sorted((voxel, label) for voxel, label in labels.items() if label != Label())
+    for voxel, label in rows:
+        if cause := _fault(voxel, label, None):
+            raise InputError(f"{path}: {cause}")
+    columns = {
+        **{name: [voxel[axis] for voxel, _ in rows] for axis, name in enumerate("xyz")},
+        "quality": [label.quality for _, label in rows],
+        "class": [label.class_name for _, label in rows],
+        "note": [label.note for _, label in rows],
+    }
+    with staged(path) as scratch:
+        write_table(columns, scratch)

@@ -1,0 +1,3 @@
+"""The entry point."""
+
+CLARET_API = 1
