@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import default_rng
 
 from claret.base.classifier import Classifier
-from claret.base.data import Array, Samples
+from claret.base.data import Array, Samples, Split
 from claret.stats.roc import auc
 from claret.suite import one_vs_all
 from claret.suite.folds import inner_splits
@@ -113,17 +113,21 @@ def round_trip(classifier: Classifier) -> None:
 
 
 def fast_tuning(classifier: Classifier) -> None:
-    """`held_out_scores` agrees with fitting and scoring each candidate in turn."""
+    """`held_out_scores` agrees with fitting and scoring each candidate from the same seed."""
     if type(classifier).held_out_scores is Classifier.held_out_scores:
         return
     samples = _samples(classifier, 2 if classifier.binary_only else 3)
     splits = inner_splits(samples.labels, samples.patients, 3, default_rng(0))
     grid = ClassifierParameterManager(classifier).combinations(*samples.features.shape)
-    arguments = samples, splits, [classifier.replace(**values) for values in grid]
-    fast: Array = np.concatenate(classifier.held_out_scores(*arguments, default_rng(0)), axis=1)
-    plain: Array = np.concatenate(
-        Classifier.held_out_scores(classifier, *arguments, default_rng(0)), axis=1
-    )
+    candidates = [classifier.replace(**values) for values in grid]
+
+    def in_turn(each: Classifier, split: Split) -> Array:
+        model = each.fit(samples.take(split.train), default_rng(0))
+        return each.score(model, samples.features[split.test])
+
+    found = classifier.held_out_scores(samples, splits, candidates, default_rng(0))
+    fast: Array = np.concatenate(found, axis=1)
+    plain: Array = np.concatenate([[in_turn(c, split) for c in candidates] for split in splits], 1)
     require(fast.shape == plain.shape, "held_out_scores() must give scores by split and candidate")
     errors = [
         np.sqrt(np.mean((a - b) ** 2)) / (b.std() or 1) for a, b in zip(fast, plain, strict=True)

@@ -55,7 +55,8 @@ def cases(what: str | Component | type[Component]) -> list[Case]:
         label = f"{what.kind} {what.registered_name()}"
         return [Case(label, what, check) for check in (declaration, *_CHECKS.get(what.kind, ()))]
     entries = [f.entry for f in installed().entries() if what in (f.entry.name, f.origin)]
-    loaded = [installed().load(entry.kind, entry.name) for entry in entries]
+    classes = (entry for entry in entries if entry.kind not in ("command", "suite"))
+    loaded = [installed().load(entry.kind, entry.name) for entry in classes]
     components = [cls for cls in loaded if isinstance(cls, type) and issubclass(cls, Component)]
     if not components:
         problems = "".join(f"\nA plugin has a problem: {each}" for each in installed().problems)

@@ -10,52 +10,16 @@ from numpy.random import Generator
 
 from claret import Array, Classifier, Samples, Split, parameter
 from claret.runtime import check_abort
-from claret_classifiers import trees
-
-
-@attrs.frozen(eq=False)
-class Binned:
-    """Training rows as the tree kernels take them."""
-
-    bins: Array
-    """(channels, rows)."""
-    bounds: Array
-    """(channels, bins, 2): the least and the greatest value in each bin."""
-    labels: Array
-    chances: Array
-    classes: int
-
-    @classmethod
-    def of(cls, samples: Samples) -> "Binned":
-        columns = np.ascontiguousarray(_single_precision(samples.features).T)
-        bins = np.empty(columns.shape, np.uint8)
-        bounds = np.zeros((len(columns), trees.BINS, 2), np.float32)
-        trees.quantize(columns, columns.argsort(axis=1), bins, bounds)
-        chances = samples.weights / samples.weights.max()
-        return cls(bins, bounds, samples.labels.astype(np.uint32), chances, samples.n_classes)
-
-
-@attrs.frozen(eq=False)
-class Trees:
-    """All trees end to end, as `trees.grow_tree` describes them."""
-
-    starts: Array
-    channel: Array
-    threshold: Array
-    child: Array
-    shares: Array
-    gains: Array
-    """Each channel's total decrease in Gini impurity."""
-
-    def votes(self, features: Array, which: slice = slice(None)) -> Array:
-        """(rows, classes) sums of class shares."""
-        nodes = self.channel, self.threshold, self.child, self.shares
-        return trees.forest_votes(_single_precision(features), self.starts[which], *nodes)
+from claret_classifiers.binning import Binned, bin_samples, by_channel
+from claret_classifiers.trees import Nodes, bootstrap, count_votes, grow
 
 
 @attrs.frozen
 class Forest(Classifier):
-    """Fully grown Gini trees on bootstrap samples, in which weights set the rows' chances."""
+    """Fully grown Gini trees on bootstrap samples, in which weights set the rows' chances.
+
+    Its model is the arrays of `trees.Nodes` by name.
+    """
 
     trees: int = parameter(100, "How many trees", minimum=1, maximum=10_000)
     mtry: int = parameter(8, "Channels tried at each node", grid=(4, 8, 16), minimum=1)
@@ -64,58 +28,72 @@ class Forest(Classifier):
         usual = math.sqrt(channels)
         return {"mtry": sorted({min(max(round(usual * n), 1), channels) for n in (0.5, 1, 2)})}
 
-    def fit(self, samples: Samples, rng: Generator) -> Trees:
-        return self._grow(Binned.of(samples), self._seeds(rng))
+    def fit(self, samples: Samples, rng: Generator) -> dict[str, Array]:
+        return self._keep(bin_samples(samples), self._seeds(rng))._asdict()
 
-    def score(self, model: Trees, features: Array) -> Array:
-        """Log vote shares, with one vote added to each class."""
-        return np.asarray(
-            np.log((model.votes(features) + 1) / (self.trees + model.shares.shape[1]))
-        )
+    def score(self, model: dict[str, Array], features: Array) -> Array:
+        return self._log_shares(_votes(Nodes(**model), np.arange(self.trees), features))
 
     def held_out_scores(
         self, samples: Samples, splits: Sequence[Split], candidates: Sequence[Self], rng: Generator
     ) -> list[list[Array]]:
-        """The candidates share the binning."""
-        scores = []
+        """All values of mtry grow together, and only toward the held-out rows."""
+        mtries, scores = sorted({candidate.mtry for candidate in candidates}), []
+        sizes = {candidate.trees for candidate in candidates}
+        seeds = self.replace(trees=max(sizes))._seeds(rng)
         for split in splits:
-            binned, held_out = Binned.of(samples.take(split.train)), samples.features[split.test]
-            scores.append([c.score(c._grow(binned, c._seeds(rng)), held_out) for c in candidates])
+            data, held_out = bin_samples(samples.take(split.train)), samples.features[split.test]
+            votes = {n: _vote_while_growing(data, seeds[:n], mtries, held_out) for n in sizes}
+            scores.append([c._log_shares(votes[c.trees][mtries.index(c.mtry)]) for c in candidates])
         return scores
 
-    def importances(self, model: Trees) -> Array:
-        return model.gains
+    def importances(self, model: dict[str, Array]) -> Array:
+        return model["gains"]
 
     def self_estimate(self, samples: Samples, rng: Generator) -> float:
         """The out-of-bag error."""
-        binned, seeds = Binned.of(samples), self._seeds(rng)
-        model, draws = self._grow(binned, seeds), np.empty(len(samples), np.uint32)
+        data, seeds = bin_samples(samples), self._seeds(rng)
+        nodes, draws = self._keep(data, seeds), np.empty(len(samples), np.uint32)
         votes = np.zeros((len(samples), samples.n_classes))
-        for tree in range(self.trees):
-            trees.bootstrap(binned.chances, seeds[tree : tree + 1].copy(), draws)
-            votes[draws == 0] += model.votes(samples.features[draws == 0], slice(tree, tree + 2))
+        for tree, seed in enumerate(seeds):
+            bootstrap(data.chances, seed, draws)
+            votes[draws == 0] += _votes(nodes, np.array([tree]), samples.features[draws == 0])
         return float(np.mean((votes.argmax(axis=1) != samples.labels)[votes.any(axis=1)]))
+
+    def _log_shares(self, votes: Array) -> Array:
+        """With one vote added to each class."""
+        return np.asarray(np.log((votes + 1) / (self.trees + votes.shape[1])))
 
     def _seeds(self, rng: Generator) -> Array:
         return rng.integers(2**64, size=self.trees, dtype=np.uint64)
 
-    def _grow(self, data: Binned, seeds: Array) -> Trees:
-        check_abort()
-        room = self.trees * len(data.labels)  # untouched pages take no memory
-        starts, gains = np.zeros((self.trees + 1, 2), np.int64), np.zeros(len(data.bins))
-        channel, child = np.empty(2 * room, np.int32), np.empty(2 * room, np.int32)
-        threshold, shares = (
-            np.empty(2 * room, np.float32),
-            np.empty((room, data.classes), np.float32),
+    def _keep(self, data: Binned, seeds: Array) -> Nodes:
+        room = _room(data, len(seeds) * len(data.labels))  # untouched pages take no memory
+        no_queries = np.empty((len(data.bins), 0), np.float32)
+        nodes, leaves = grow(
+            data, seeds, np.array([self.mtry]), room, no_queries, np.empty((0,) * 3)
         )
-        trees.grow_forest(
-            data.bins, data.bounds, data.labels, data.chances, self.mtry, seeds,
-            starts, channel, threshold, child, shares, gains,
-        )  # fmt: skip
-        nodes, leaves = starts[-1]
-        used = channel[:nodes].copy(), threshold[:nodes].copy(), child[:nodes].copy()
-        return Trees(starts, *used, shares[:leaves].copy(), gains)
+        used = room.channel[:nodes].copy(), room.threshold[:nodes].copy(), room.child[:nodes].copy()
+        return Nodes(*used, room.shares[:leaves].copy(), room.gains)
 
 
-def _single_precision(features: Array) -> Array:
-    return np.ascontiguousarray(features, np.float32)
+def _room(data: Binned, leaves: int) -> Nodes:
+    return Nodes(
+        channel=np.empty(2 * leaves, np.int32),
+        threshold=np.empty(2 * leaves, np.float32),
+        child=np.empty(2 * leaves, np.int32),
+        shares=np.empty((leaves, data.classes), np.float32),
+        gains=np.zeros(len(data.bins)),
+    )
+
+
+def _votes(nodes: Nodes, roots: Array, features: Array) -> Array:
+    return count_votes(nodes, roots, np.ascontiguousarray(features, np.float32))
+
+
+def _vote_while_growing(data: Binned, seeds: Array, mtries: list[int], features: Array) -> Array:
+    """(mtries, rows, classes) votes."""
+    check_abort()
+    votes = np.zeros((len(mtries) + 1, len(features), data.classes))
+    grow(data, seeds, np.array(mtries), _room(data, 0), by_channel(features), votes)
+    return votes.cumsum(axis=0)[:-1]

@@ -2,199 +2,164 @@
 
 A split between two occupied bins lies midway between their values, as in an exact tree. With at
 most 256 distinct values in a channel, the tree is the exact one.
+
+Trees for several values of mtry grow together. At a node, all try the same channels in the same
+order, each up to its own mtry, and they share the node's descendants for as long as they agree.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from claret import Array
 from claret.runtime import kernel
+from claret_classifiers.binning import BINS, Binned
 
-BINS = 256
 LEAF = -1
 
-_ROW = np.uint64(1 << 32)
-_LOW = np.uint64((1 << 32) - 1)
-_ONE, _SIX, _63, _32 = np.uint64(1), np.uint64(6), np.uint64(63), np.uint64(32)
+_ONE, _32 = np.uint64(1), np.uint64(32)
+_LOW_HALF = np.uint64(2**32 - 1)
+_BIT = np.zeros((BINS, 4), np.uint64)
+"""Each bin's bit in a set of four words."""
+_BIT[range(BINS), np.arange(BINS) // 64] = _ONE << np.arange(BINS, dtype=np.uint64) % 64
 
 
-@kernel(inline="always")
-def _below(state: Array, bound: int) -> int:
-    """A random number under `bound`, from the high half of a 64-bit congruential generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(((state[0] >> _32) * np.uint64(bound)) >> _32)
+class Nodes(NamedTuple):
+    """A node's children are `child` and `child` + 1; a leaf's `child` is a row of `shares`."""
+
+    channel: Array
+    threshold: Array
+    child: Array
+    shares: Array
+    gains: Array
+    """Each channel's total decrease in Gini impurity."""
 
 
-@kernel(inline="always")
-def _best_of_two(
-    column: Array,
-    rows: Array,
-    packed: Array,
-    size: int,
-    total: int,
-    ones: int,
-    cells: Array,
-    occupied: Array,
-) -> tuple[float, int]:
-    """The best Gini gain in a node of two classes, and the last bin on the left.
+class _Node(NamedTuple):
+    """A node that the trees with the mtries from `low` to before `high` have in common."""
 
-    One word holds a bin's count above its count of the second class. With L of the node's N rows on
-    the left, L₁ and N₁ in the second class, the gain is 2 (L₁N − N₁L)² / (N L (N − L)).
+    rows: Array
+    queries: Array
+    low: int
+    high: int
+    number: int
+    seed: Any
+
+
+class _Scratch(NamedTuple):
+    draws: Array
+    packed: Array
+    pairs: Array
+    cells: Array
+    counts: Array
+    menu: Array
+    """The channels in order, and below them the swaps that shuffle them."""
+    choices: Array
+    """For each mtry, the best channel and its key."""
+
+
+@kernel
+def _next(state: Any) -> Any:
+    """A step of the SplitMix64 generator."""
+    z = state + np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+
+
+@kernel
+def _below(state: Any, bound: int) -> Any:
+    return np.int64(((state >> _32) * np.uint64(bound)) >> _32)
+
+
+@kernel
+def bootstrap(chances: Array, state: Any, draws: Array) -> Array:
+    """Draw as many rows as there are. Returns the distinct ones; `draws` gets their counts."""
+    draws[:] = 0
+    drawn = 0
+    while drawn < len(draws):
+        state += np.uint64(0x9E3779B97F4A7C15)
+        random = _next(state)
+        row = _below(random, len(draws))
+        if random & _LOW_HALF <= chances[row] * 2.0**32:
+            draws[row] += 1
+            drawn += 1
+    in_bag, distinct = np.empty(len(draws), np.uint32), 0
+    for row in range(len(draws)):
+        in_bag[distinct] = row
+        distinct += draws[row] > 0
+    return in_bag[:distinct]
+
+
+@kernel
+def _key(gain: float, cell: Any) -> Any:
+    """A gain with its bin in the lowest bits, so that one branch-free maximum finds both."""
+    return (np.float64(gain).view(np.int64) | 255) - np.int64(cell)
+
+
+@kernel
+def _best_of_two(column: Array, rows: Array, packed: Array, whole: Any, cells: Array) -> Any:
+    """The key of the best split in a node of two classes; −1 if the channel is constant there.
+
+    One word holds a count of rows above a count of the second class. With L of the node's N rows on
+    the left, L₁ and N₁ in the second class, the Gini gain is 2 (L₁N − N₁L)² / (N L (N − L)).
     """
-    for i in range(size):
-        cell = np.uint64(column[rows[i]])
+    set0 = set1 = set2 = set3 = np.uint64(0)
+    for i in range(len(rows)):
+        cell = column[rows[i]]
         cells[cell] += packed[i]
-        occupied[cell >> _SIX] |= _ONE << (cell & _63)
-    running, best, spread, chosen = np.uint64(0), -1.0, 1.0, -1
-    for word in range(4):
-        bits, occupied[word] = occupied[word], 0
+        set0, set1 = set0 | _BIT[cell, 0], set1 | _BIT[cell, 1]
+        set2, set3 = set2 | _BIT[cell, 2], set3 | _BIT[cell, 3]
+    total, ones = np.int64(whole >> _32), np.int64(whole & _LOW_HALF)
+    running, best, occupied, start = np.uint64(0), np.int64(-1), 0, np.uint64(0)
+    for bits in (set0, set1, set2, set3):
         while bits:
-            cell = np.uint64(64 * word) + trailing_zeros(bits)
+            cell = start + trailing_zeros(bits)
             bits &= bits - _ONE
             running += cells[cell]
             cells[cell] = 0
             left = np.int64(running >> _32)
-            excess = float(np.int64(running & _LOW) * total - ones * left) ** 2
-            product = float(left * (total - left))
-            if excess * spread > best * product:
-                best, spread, chosen = excess, product, np.int64(cell)
-    return 2 * best / (spread * total), chosen
-
-
-@kernel(inline="always")
-def _best_of_many(
-    column: Array,
-    rows: Array,
-    size: int,
-    labels: Array,
-    draws: Array,
-    counts: Array,
-    cells: Array,
-    occupied: Array,
-    left: Array,
-) -> tuple[float, int]:
-    """As `_best_of_two`. The gain is Σ L_k² / L + Σ (N_k − L_k)² / (N − L) − Σ N_k² / N."""
-    for i in range(size):
-        row = rows[i]
-        cell = np.uint64(column[row])
-        cells[cell, labels[row]] += draws[row]
-        occupied[cell >> _SIX] |= _ONE << (cell & _63)
-    total = purity = 0.0
-    for k in range(len(counts)):
-        left[k] = 0
-        total += counts[k]
-        purity += counts[k] ** 2
-    best, chosen = -1.0, -1
-    for word in range(4):
-        bits, occupied[word] = occupied[word], 0
-        while bits:
-            cell = np.uint64(64 * word) + trailing_zeros(bits)
-            bits &= bits - _ONE
-            on_left = left_squares = right_squares = 0.0
-            for k in range(len(counts)):
-                left[k] += cells[cell, k]
-                cells[cell, k] = 0
-                on_left += left[k]
-                left_squares += left[k] ** 2
-                right_squares += (counts[k] - left[k]) ** 2
-            if on_left < total:
-                gain = left_squares / on_left + right_squares / (total - on_left)
-                if gain > best:
-                    best, chosen = gain, np.int64(cell)
-    return best - purity / total, chosen
+            excess = float(np.int64(running & _LOW_HALF) * total - ones * left)
+            best = max(best, _key(excess * excess / (left * (total - left) + 1e-9), cell))
+            occupied += 1
+        start += np.uint64(64)
+    return best if occupied > 1 else -1
 
 
 @kernel
-def grow_tree(
-    binned: Array,
-    bounds: Array,
-    labels: Array,
-    draws: Array,
-    mtry: int,
-    state: Array,
-    channel: Array,
-    threshold: Array,
-    child: Array,
-    shares: Array,
-    gains: Array,
-) -> tuple[int, int]:
-    """Grow one tree into the given arrays, and return its numbers of nodes and of leaves.
-
-    `binned` is (channels, rows), `bounds` (channels, bins, 2) the least and greatest value in each
-    bin, and `draws` how often the bootstrap took each row. An inner node's children are `child` and
-    `child` + 1; a leaf's `child` is its row of `shares`.
-    """
-    channels, classes = len(binned), shares.shape[1]
-    order, packed = np.empty(len(labels), np.uint32), np.empty(len(labels), np.uint64)
-    spare = np.empty(len(labels), np.uint32)
-    in_bag = 0
-    for row in range(len(labels)):
-        order[in_bag] = row
-        in_bag += draws[row] > 0
-    menu = np.arange(channels)
-    counts, left = np.empty(classes), np.empty(classes)
-    pairs, cells = np.zeros(BINS, np.uint64), np.zeros((BINS, classes))
-    occupied = np.zeros(4, np.uint64)
-    pending = np.empty((in_bag + 1, 3), np.int64)
-    pending[0, 0], pending[0, 1], pending[0, 2] = 0, 0, in_bag
-    waiting, nodes, leaves = 1, 1, 0
-    while waiting:
-        waiting -= 1
-        node, start, stop = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
-        rows, size = order[start:stop], stop - start
-        first, running = labels[rows[0]], np.uint64(0)
-        for i in range(size):
-            packed[i] = np.uint64(draws[rows[i]]) * (_ROW + np.uint64(labels[rows[i]] != first))
-            running += packed[i]
-        total, others, present = np.int64(running >> _32), np.int64(running & _LOW), 2
-        if others and classes > 2:
-            present = _count(rows, labels, draws, counts)
-
-        best, best_channel, best_bin, tried = -1.0, -1, -1, 0
-        for turn in range(channels if others else 0):
-            pick = turn + _below(state, channels - turn)
-            menu[turn], menu[pick] = menu[pick], menu[turn]
-            column = binned[menu[turn]]
-            if present == 2:
-                gain, cut = _best_of_two(column, rows, packed, size, total, others, pairs, occupied)
-            else:
-                gain, cut = _best_of_many(
-                    column, rows, size, labels, draws, counts, cells, occupied, left
-                )
-            if cut >= 0 and gain > best:
-                best, best_channel, best_bin = gain, menu[turn], cut
-            tried += cut >= 0
-            if tried == mtry:
-                break
-
-        channel[node] = best_channel
-        if best_channel == LEAF:
-            _count(rows, labels, draws, counts)
-            for k in range(classes):
-                shares[leaves, k] = counts[k] / total
-            child[node], threshold[node] = leaves, 0
-            leaves += 1
-            continue
-        on_left, next_bin = _partition(rows, spare, binned[best_channel], best_bin)
-        low, high = bounds[best_channel, best_bin, 1], bounds[best_channel, next_bin, 0]
-        threshold[node] = low / 2 + high / 2
-        if threshold[node] >= high:
-            threshold[node] = low
-        gains[best_channel] += best
-        child[node] = nodes
-        pending[waiting, 0], pending[waiting, 2] = nodes, start + on_left
-        waiting += 1
-        pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = (
-            nodes + 1,
-            start + on_left,
-            stop,
-        )
-        waiting += 1
-        nodes += 2
-    return nodes, leaves
+def _best_of_many(
+    column: Array, rows: Array, labels: Array, draws: Array, counts: Array, cells: Array
+) -> Any:
+    """As `_best_of_two`. The gain is Σ L_k² / L + Σ (N_k − L_k)² / (N − L) − Σ N_k² / N."""
+    set0 = set1 = set2 = set3 = np.uint64(0)
+    for i in range(len(rows)):
+        cell = column[rows[i]]
+        cells[cell, labels[rows[i]]] += draws[rows[i]]
+        set0, set1 = set0 | _BIT[cell, 0], set1 | _BIT[cell, 1]
+        set2, set3 = set2 | _BIT[cell, 2], set3 | _BIT[cell, 3]
+    total = purity = 0.0
+    for k in range(len(counts)):
+        cells[BINS, k] = 0  # the running counts on the left
+        total, purity = total + counts[k], purity + counts[k] ** 2
+    best, start = np.int64(-1), np.uint64(0)
+    for bits in (set0, set1, set2, set3):
+        while bits:
+            cell = start + trailing_zeros(bits)
+            bits &= bits - _ONE
+            left = left_squares = right_squares = 0.0
+            for k in range(len(counts)):
+                own = cells[BINS, k] + cells[cell, k]
+                cells[BINS, k], cells[cell, k] = own, 0
+                left, left_squares = left + own, left_squares + own * own
+                right_squares += (counts[k] - own) ** 2
+            if left < total:
+                gain = left_squares / left + right_squares / (total - left) - purity / total
+                best = max(best, _key(max(gain, 0.0) * total / 2, cell))
+        start += np.uint64(64)
+    return best
 
 
-@kernel(inline="always")
+@kernel
 def _count(rows: Array, labels: Array, draws: Array, counts: Array) -> int:
     """Fill in each class's count, and return how many classes are present."""
     for k in range(len(counts)):
@@ -208,104 +173,146 @@ def _count(rows: Array, labels: Array, draws: Array, counts: Array) -> int:
 
 
 @kernel(inline="always")
-def _partition(rows: Array, spare: Array, column: Array, last_bin: int) -> tuple[int, int]:
-    """Move the left rows to the front, without branches. Returns their number and the next bin."""
-    left = right = 0
-    next_bin = BINS - 1
+def _choose(data: Binned, node: _Node, mtries: Array, scratch: _Scratch) -> float:
+    """Fill in the `choices` of the node's trees, and return the node's number of draws."""
+    rows, labels, packed, menu = node.rows, data.labels, scratch.packed, scratch.menu
+    whole = np.uint64(0)
     for i in range(len(rows)):
-        row = rows[i]
-        goes_left = column[row] <= last_bin
-        rows[np.uint64(left)] = spare[np.uint64(right)] = row
-        left, right = left + goes_left, right + (not goes_left)
-        next_bin = min(next_bin, np.int64(column[row]) + BINS * goes_left)
-    for i in range(right):
-        rows[left + i] = spare[i]
-    return left, next_bin
+        is_other = np.uint64(labels[rows[i]] != labels[rows[0]])
+        packed[i] = np.uint64(scratch.draws[rows[i]]) * ((_ONE << _32) + is_other)
+        whole += packed[i]
+    mixed = whole & _LOW_HALF > 0
+    many = mixed and data.classes > 2 and _count(rows, labels, scratch.draws, scratch.counts) > 2
+    state, best, channel, tried, turn = node.seed, -1, LEAF, 0, 0
+    for tree in range(node.low, node.high):
+        while mixed and tried < mtries[tree] and turn < len(data.bins):
+            state = _next(state)
+            menu[1, turn] = other = turn + _below(state, len(data.bins) - turn)
+            menu[0, turn], menu[0, other] = menu[0, other], menu[0, turn]
+            column = data.bins[menu[0, turn]]
+            if many:
+                key = _best_of_many(
+                    column, rows, labels, scratch.draws, scratch.counts, scratch.cells
+                )
+            else:
+                key = _best_of_two(column, rows, packed, whole, scratch.pairs)
+            if key > best:
+                best, channel = key, menu[0, turn]
+            turn, tried = turn + 1, tried + (key >= 0)
+        scratch.choices[tree, 0], scratch.choices[tree, 1] = channel, best
+    for done in range(turn):
+        menu[0, done], menu[0, menu[1, done]] = done, menu[1, done]
+    return float(whole >> _32)
 
 
 @kernel
-def add_votes(
-    features: Array, channel: Array, threshold: Array, child: Array, shares: Array, votes: Array
-) -> None:
-    """Add one tree's class shares to `votes`."""
-    for row in range(len(features)):
-        node = np.uint64(0)
-        while channel[node] != LEAF:
-            goes_right = features[row, np.uint64(channel[node])] > threshold[node]
-            node = np.uint64(child[node] + goes_right)
-        for k in range(votes.shape[1]):
-            votes[row, k] += shares[np.uint64(child[node]), k]
+def _divide(column: Array, bound: Any, rows: Array) -> tuple[Array, Array, Any]:
+    """The rows up to `bound`, the others, and the least value of those. It has no branches."""
+    out = np.empty(len(rows), np.uint32)
+    front, back, least = 0, len(rows) - 1, np.inf
+    for i in range(len(rows)):
+        is_low = column[rows[i]] <= bound
+        out[np.uint64(front)] = out[np.uint64(back)] = rows[i]
+        front, back = front + is_low, back - (not is_low)
+        least = min(least, column[rows[i]] + BINS * is_low)
+    return out[:front], out[front:], least
+
+
+@kernel(inline="always")
+def _split(
+    data: Binned, queries: Array, node: _Node, channel: int, key: int
+) -> tuple[Any, _Node, _Node]:
+    """The threshold and the two children of a node that has been given its children's number."""
+    last_bin = 255 - (key & 255)
+    left, right, next_bin = _divide(data.bins[channel], last_bin, node.rows)
+    below, above = data.bounds[channel, last_bin, 1], data.bounds[channel, int(next_bin), 0]
+    middle = np.float32(below / 2 + above / 2)
+    threshold = middle if middle < above else below
+    to_left, to_right, _ = _divide(queries[channel], threshold, node.queries)
+    return (
+        threshold,
+        _Node(left, to_left, node.low, node.high, node.number, _next(node.seed + _ONE)),
+        _Node(right, to_right, node.low, node.high, node.number + 1, _next(node.seed - _ONE)),
+    )
 
 
 @kernel
-def bootstrap(chances: Array, state: Array, draws: Array) -> None:
-    """Draw as many rows as there are, each in proportion to its chance; the largest chance is 1."""
-    draws[:] = 0
-    drawn = 0
-    while drawn < len(draws):
-        row = _below(state, len(draws))
-        if chances[row] == 1 or _below(state, 1 << 30) < chances[row] * (1 << 30):
-            draws[row] += 1
-            drawn += 1
+def grow(
+    data: Binned, seeds: Array, mtries: Array, kept: Nodes, queries: Array, votes: Array
+) -> tuple[int, int]:
+    """Grow a tree per seed and mtry, in rising order. Keep them, or only let them vote.
 
-
-@kernel
-def grow_forest(
-    binned: Array,
-    bounds: Array,
-    labels: Array,
-    chances: Array,
-    mtry: int,
-    seeds: Array,
-    starts: Array,
-    channel: Array,
-    threshold: Array,
-    child: Array,
-    shares: Array,
-    gains: Array,
-) -> None:
-    """Grow a tree per seed, end to end. `starts` gets each one's first node and first leaf."""
-    draws = np.empty(len(labels), np.uint32)
+    To keep the trees of one mtry, give room in `kept`; its first nodes become the roots, and the
+    numbers of nodes and leaves are returned. To vote, give (channels, rows) `queries`; branches
+    that none reaches are then never grown. `votes` is (mtries + 1, rows, classes), and its
+    cumulative sum over the mtries holds the sums of the leaves' class shares.
+    """
+    size, keep = len(data.labels), len(kept.child) > 0
+    scratch = _Scratch(
+        np.empty(size, np.uint32),
+        np.empty(size, np.uint64),
+        np.zeros(BINS, np.uint64),
+        np.zeros((BINS + 1, data.classes)),
+        np.empty(data.classes),
+        np.arange(2 * len(data.bins)).reshape(2, -1),
+        np.empty((len(mtries), 2), np.int64),
+    )
+    nodes, leaves, asked = len(seeds), 0, np.arange(queries.shape[1]).astype(np.uint32)
     for tree in range(len(seeds)):
-        state = seeds[tree : tree + 1].copy()
-        bootstrap(chances, state, draws)
-        node, leaf = starts[tree, 0], starts[tree, 1]
-        nodes, leaves = grow_tree(
-            binned, bounds, labels, draws, mtry, state,
-            channel[node:], threshold[node:], child[node:], shares[leaf:], gains,
-        )  # fmt: skip
-        starts[tree + 1, 0], starts[tree + 1, 1] = node + nodes, leaf + leaves
+        in_bag = bootstrap(data.chances, seeds[tree], scratch.draws)
+        waiting = [_Node(in_bag, asked, 0, len(mtries), tree, seeds[tree])]
+        while waiting:
+            node = waiting.pop()
+            if not (keep or len(node.queries)):
+                continue
+            total = _choose(data, node, mtries, scratch)
+            if scratch.choices[node.low, 0] == LEAF:
+                _count(node.rows, data.labels, scratch.draws, scratch.counts)
+                _vote(node, scratch.counts, total, votes)
+                if keep:
+                    _keep(kept, node.number, LEAF, 0.0, leaves)
+                    for k in range(data.classes):
+                        kept.shares[leaves, k] = scratch.counts[k] / total
+                leaves += 1
+                continue
+            low = node.low
+            for high in range(low + 1, node.high + 1):
+                channel, key = scratch.choices[low, 0], scratch.choices[low, 1]
+                if high == node.high or scratch.choices[high, 0] != channel:
+                    agreeing = _Node(node.rows, node.queries, low, high, nodes, node.seed)
+                    threshold, left, right = _split(data, queries, agreeing, channel, key)
+                    waiting.append(left)
+                    waiting.append(right)
+                    if keep:
+                        _keep(kept, node.number, channel, threshold, nodes)
+                        kept.gains[channel] += 2 * np.int64(key).view(np.float64) / total
+                    nodes, low = nodes + 2, high
+    return nodes, leaves
+
+
+@kernel(inline="always")
+def _vote(leaf: _Node, counts: Array, total: float, votes: Array) -> None:
+    for k in range(len(counts)):
+        for i in range(len(leaf.queries) if counts[k] else 0):
+            votes[leaf.low, leaf.queries[i], k] += counts[k] / total
+            votes[leaf.high, leaf.queries[i], k] -= counts[k] / total
+
+
+@kernel(inline="always")
+def _keep(kept: Nodes, number: int, channel: int, threshold: float, child: int) -> None:
+    kept.channel[number], kept.threshold[number], kept.child[number] = channel, threshold, child
 
 
 @kernel
-def forest_votes(
-    features: Array, starts: Array, channel: Array, threshold: Array, child: Array, shares: Array
-) -> Array:
-    """The (rows, classes) sums of the shares of the trees that `starts` names."""
-    votes = np.zeros((len(features), shares.shape[1]))
-    for tree in range(len(starts) - 1):
-        node, leaf = starts[tree, 0], starts[tree, 1]
-        add_votes(features, channel[node:], threshold[node:], child[node:], shares[leaf:], votes)
+def count_votes(nodes: Nodes, roots: Array, features: Array) -> Array:
+    """The (rows, classes) sums of the class shares that these trees give."""
+    votes = np.zeros((len(features), nodes.shares.shape[1]))
+    for root in roots:
+        for row in range(len(features)):
+            at = np.uint64(root)
+            while nodes.channel[at] != LEAF:
+                goes_right = features[row, np.uint64(nodes.channel[at])] > nodes.threshold[at]
+                at = np.uint64(nodes.child[at] + goes_right)
+            for k in range(votes.shape[1]):
+                votes[row, k] += nodes.shares[np.uint64(nodes.child[at]), k]
     return votes
-
-
-@kernel
-def quantize(columns: Array, order: Array, bins: Array, bounds: Array) -> None:
-    """Fill each channel's bins about equally, given the order that sorts it. Ties stay together."""
-    channels, rows = columns.shape
-    for j in range(channels):
-        values, ranked = columns[j], order[j]
-        distinct = 1
-        for i in range(1, rows):
-            distinct += values[ranked[i]] != values[ranked[i - 1]]
-        current, opened = 0, 0
-        bounds[j, 0, 0] = values[ranked[0]]
-        for i in range(rows):
-            if i and values[ranked[i]] != values[ranked[i - 1]]:
-                distinct -= 1
-                is_full = (i - opened) * (BINS - current) >= rows - opened
-                if is_full or distinct < BINS - current:
-                    current, opened = current + 1, i
-                    bounds[j, current, 0] = values[ranked[i]]
-            bins[j, ranked[i]] = current
-            bounds[j, current, 1] = values[ranked[i]]
