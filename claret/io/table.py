@@ -87,7 +87,10 @@ class Table:
     def text(self, column: str) -> Array:
         """A column's cells as typed, less stray spaces."""
         codes, cells = pd.factorize(self._typed(column), use_na_sentinel=False)
-        return np.array(["" if pd.isna(cell) else tidy(cell) for cell in cells], str).take(codes)
+        tidied: Array = np.array(["" if pd.isna(cell) else tidy(cell) for cell in cells], str)[
+            codes
+        ]
+        return tidied
 
     def names(self, column: str, required: bool = False) -> Array:
         """A column of classes or identifiers, each in its most frequent spelling; "" if missing."""

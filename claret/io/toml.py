@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 import attrs
 import cattrs
@@ -49,10 +49,8 @@ def _strictly(value: Any, kind: Any) -> Any:
 
 
 _converter = cattrs.Converter(forbid_extra_keys=True)
+for _kind in (int, float, bool, str):
+    _converter.register_structure_hook(_kind, _strictly)
 _converter.register_structure_hook_func(
-    lambda kind: (
-        kind in (int, float, bool, str, tuple[str, ...])
-        or type(kind).__name__ == "_LiteralGenericAlias"
-    ),
-    _strictly,
+    lambda kind: kind == tuple[str, ...] or get_origin(kind) is Literal, _strictly
 )

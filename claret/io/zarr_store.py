@@ -1,5 +1,6 @@
 """The Zarr storage format: the manifest as the root's attribute, and one array per array."""
 
+import warnings
 from pathlib import Path
 
 import attrs
@@ -35,7 +36,8 @@ class ZarrLoader(LoadFunctor):
 
         # Version 2 of the format has a codec that unpickles.
         root = zarr.open_group(path, mode="r", zarr_format=3)
-        found = {k: v for k, v in root.members(max_depth=None) if isinstance(v, zarr.Array)}
+        with warnings.catch_warnings(action="ignore"):  # of files that are no arrays
+            found = {k: v for k, v in root.members(max_depth=None) if isinstance(v, zarr.Array)}
         if sum(array.nbytes for array in found.values()) > MOST_BYTES:
             raise ValueError("it claims more than the limit of 8 GiB")
         arrays = {key: np.asarray(array[...]) for key, array in found.items()}

@@ -8,6 +8,8 @@ from claret.base.data import Array
 
 
 def _adjust(p: Array, method: str) -> Array:
+    if len(p) == 1:  # spares an import and a full garbage collection
+        return p
     from statsmodels.stats.multitest import multipletests
 
     return np.asarray(multipletests(p, method=method)[1])

@@ -42,4 +42,6 @@ def compare_studies(studies: Mapping[str, Study], task: str | None = None) -> St
         raise InputError("The studies must share at least two classifiers")
     merit = shared.to_numpy() * (1 if first.higher_is_better else -1)
     ranking = rank_classifiers(list(shared.columns), merit)
-    return StudyComparison(first.metric, shared, ranking, tuple(values.columns.difference(shared)))
+    return StudyComparison(
+        first.metric, shared, ranking, tuple(values.columns.difference([*shared]))
+    )

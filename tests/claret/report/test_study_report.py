@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+
+import claret
+from claret.report import findings
+from claret.report.latex import latex_table
+from tests.browser import open_offline
+from tests.simulation import frame, study
+
+HOSTILE = "=1+1 <img src=x onerror=alert(1)> $\\x$ & _"
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_page_works_offline_and_users_text_stays_text(browser, tmp_path, classes):
+    data = frame(classes=classes).replace({"tumor": HOSTILE, "p03": HOSTILE})
+    trained = study(["ridge", "knn"], data.rename(columns={"ch1": HOSTILE}), positive=HOSTILE)
+    claret.write_report(trained, tmp_path / "r.html", tmp_path / "parts")
+    text = open_offline(browser, tmp_path / "r.html").inner_text("body")
+    best = trained.task().winner
+    assert f"use {best.name}" in text and f"{best.estimates['auc'].value:.3f}" in text
+    assert HOSTILE in text and "per row, not per patient" in text and "12 patients" in text
+    patients = pd.read_csv(next(tmp_path.glob("parts/*per-patient.csv"))).patient
+    assert f"'{HOSTILE}" in set(patients)
+    assert len(list(tmp_path.glob("parts/*.svg"))) == 5
+
+
+def test_no_significant_difference_is_not_called_equal_and_noise_is_not_recommended():
+    task = study(data=frame(effect=0)).task()
+    assert "does not make them equal" in findings.against_others(task)[0]
+    assert "not shown to beat guessing" in findings.against_guessing(task)
+
+
+def test_a_really_worse_classifier_is_named():
+    blind = claret.Contender("pcr", {"components": [1]}, "blind", [claret.Svd(1)])
+    task = study([blind, "ridge"], frame(rows=4000, patients=80, effect=0.8), folds=8).task()
+    assert findings.against_others(task) == ["Significantly worse in AUC: blind."]
+
+
+def test_latex_escapes_every_special_character():
+    row = latex_table(["a"], [["\\input{x} 5% _&#$"]]).splitlines()[4]
+    assert row == r"\textbackslash{}input\{x\} 5\% \_\&\#\$ \\"

@@ -1,0 +1,54 @@
+import threading
+
+import pytest
+from threadpoolctl import threadpool_info
+
+import claret
+from claret.runtime import parallel_map, parallel_stream
+
+
+def draw(item, shared, rng):
+    return item + shared + rng.random()
+
+
+def nested(item, shared, rng):
+    inner = parallel_map(lambda *_: threading.get_ident(), dict.fromkeys("ab"), None)
+    draws = parallel_map(draw, {"x": 0}, 0)
+    return set(inner.values()) == {threading.get_ident()}, draws["x"]
+
+
+def test_results_depend_on_the_seed_and_the_keys_only():
+    def run(keys, **settings):
+        with claret.using(**settings):
+            return parallel_map(draw, dict.fromkeys(keys, 1), 2)
+
+    assert run("abc", jobs=1) == run("cba", jobs=3) != run("abc", seed=1)
+    assert len(set(run("abc").values())) == 3
+
+
+def test_a_map_inside_a_map_is_serial_and_has_seeds_of_its_own():
+    (serial, first), (also, second) = parallel_map(nested, {0: 0, 1: 0}, None).values()
+    assert serial and also and first != second
+
+
+def test_tasks_have_one_blas_thread():
+    (found,) = parallel_map(lambda *_: threadpool_info(), {0: 0}, None).values()
+    assert {pool["num_threads"] for pool in found if pool["user_api"] == "blas"} == {1}
+
+
+def test_a_stream_runs_only_a_little_ahead():
+    started = []
+    with claret.using(jobs=2):
+        stream = parallel_stream(lambda n, *_: started.append(n), {n: n for n in range(99)}, None)
+        assert next(stream)[0] == 0
+        stream.close()
+    assert len(started) <= 4
+
+
+def test_progress_is_reported_and_abort_stops_the_work():
+    seen = []
+    with claret.using(monitor=claret.Monitor(lambda *step: seen.append(step))):
+        parallel_map(draw, {0: 0, 1: 0}, 0, "Drawing")
+    assert seen == [("Drawing", done, 2) for done in range(3)]
+    with claret.using(monitor=claret.Monitor(abort=lambda: True)), pytest.raises(claret.Aborted):
+        parallel_map(draw, {0: 0}, 0)
