@@ -1,0 +1,25 @@
+from .fuser import Fuser, fuse
+from .fusion import Fusion
+from .panel import Panel
+from .raters import assess_raters
+from .reading import read_panel, read_votes
+from .scoring import score
+from .segmenter import Segmenter
+from .simulation import SCENARIOS, Case, simulate
+from .votes import Votes
+
+__all__ = [
+    "SCENARIOS",
+    "Case",
+    "Fuser",
+    "Fusion",
+    "Panel",
+    "Segmenter",
+    "Votes",
+    "assess_raters",
+    "fuse",
+    "read_panel",
+    "read_votes",
+    "score",
+    "simulate",
+]

@@ -1,0 +1,74 @@
+"""What every fuser returns."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from claret import Array
+from claret_fusion.panel import Box, Panel
+from claret_fusion.votes import Votes
+
+if TYPE_CHECKING:
+    from claret_fusion.segmenter import Segmenter
+
+
+@attrs.frozen(eq=False)
+class Fusion:
+    """Class probabilities, kept as a table of distinct rows and each voxel's or item's row."""
+
+    classes: Array
+    table: Array
+    """(rows, classes). Row 0 also holds for all voxels outside `box`."""
+    index: Array
+    box: Box
+    shape: tuple[int, ...]
+    confusion: Array | None = None
+    """(raters, true class, given class), where the model has such matrices."""
+    bounds: tuple[tuple[float, ...], ...] = ()
+    """For each variational fit, the evidence bound after each iteration."""
+    model: "Segmenter | None" = None
+    details: Mapping[str, Array | float] = attrs.field(factory=dict)
+    """Further estimates by name; an array has one value per rater."""
+
+    @classmethod
+    def of_items(cls, votes: Votes, probabilities: Array) -> "Fusion":
+        """From (items, classes)."""
+        items = len(probabilities)
+        return cls(votes.classes, probabilities, np.arange(items), (slice(0, items),), (items,))
+
+    @classmethod
+    def of_voxels(
+        cls, panel: Panel, voxels: Array, probabilities: Array, elsewhere: Array | int = 0
+    ) -> "Fusion":
+        """From (voxels, classes) at flat indices of the box; `elsewhere` the class is certain."""
+        count = len(panel.classes)
+        index = np.full(panel.codes.shape[1:], elsewhere, np.int32)
+        index.reshape(-1)[voxels] = np.arange(count, count + len(voxels))
+        table = np.concatenate([np.eye(count, dtype=probabilities.dtype), probabilities])
+        return cls(panel.classes, table, index, panel.box, panel.shape)
+
+    @property
+    def labels(self) -> Array:
+        """The consensus, in the input's label values. A tie goes to the earlier class."""
+        return self._spread(self.classes[self.table.argmax(axis=1)])
+
+    def probability(self, label: object = None) -> Array:
+        """The probability of one label; by default, of any but the first, the background."""
+        chosen = self.classes != self.classes[0] if label is None else self.classes == label
+        return self._spread(np.minimum(self.table @ chosen, 1).astype(np.float32))
+
+    @property
+    def evidence_bound(self) -> float | None:
+        """The last lower bound on the log evidence, summed over the fits."""
+        return sum(trace[-1] for trace in self.bounds) if self.bounds else None
+
+    def _spread(self, values: Array) -> Array:
+        if self.index.shape == self.shape:
+            return np.asarray(values[self.index])
+        whole = np.zeros(self.shape, values.dtype)
+        if values[0]:
+            whole.fill(values[0])
+        whole[self.box] = values[self.index]
+        return whole

@@ -1,0 +1,147 @@
+"""Several raters' label images, cropped to the box in which any of them marked something."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import attrs
+import numpy as np
+
+from claret import Array, InputError
+from claret_fusion.votes import UNRATED, check_classes
+
+Box = tuple[slice, ...]
+
+
+@attrs.frozen(eq=False)
+class Panel:
+    """Outside `box`, every rater chose class 0, the background."""
+
+    codes: Array
+    """(raters, *box): the number of each voxel's class, or `UNRATED`."""
+    box: Box
+    shape: tuple[int, ...]
+    classes: Array
+    """The label value of each class; 0 comes first."""
+    raters: tuple[str, ...]
+    spacing: tuple[float, ...]
+    images: tuple[Array, ...] = ()
+    """One whole image per modality."""
+
+    @classmethod
+    def of(
+        cls,
+        masks: Iterable[Array],
+        spacing: Sequence[float] | None = None,
+        images: Iterable[Array] = (),
+        raters: Sequence[str] | None = None,
+        unrated: int | None = None,
+    ) -> "Panel":
+        """From one label image per rater. NaN and the value `unrated` mark what a rater skipped."""
+        given = [np.asarray(mask) for mask in masks]
+        if not given or not given[0].size:
+            raise InputError("there are no masks to fuse")
+        names = tuple(raters or (f"rater {n}" for n in range(len(given))))
+        shape, pictures = given[0].shape, tuple(images)
+        for name, each in [*zip(names, given, strict=True), *(("an image", i) for i in pictures)]:
+            if each.shape != shape:
+                raise InputError(f"{name}: its shape is {each.shape}, but {names[0]} has {shape}")
+        sizes = (1.0,) * len(shape) if spacing is None else tuple(map(float, spacing))
+        if len(sizes) != len(shape) or not all(0 < size < math.inf for size in sizes):
+            raise InputError(f"the spacing {sizes} does not suit masks of shape {shape}")
+        if unrated == 0:
+            raise InputError("0 is the background, and cannot mark what is unrated")
+        given = [mask.view(np.uint8) if mask.dtype == bool else mask for mask in given]
+        box = marked_box(given)
+        classes, codes = _encode([mask[box] for mask in given], names, unrated)
+        return cls(codes, box, shape, classes, names, sizes, pictures)
+
+    @property
+    def outside(self) -> int:
+        """The number of voxels outside the box."""
+        return math.prod(self.shape) - int(self.codes[0].size)
+
+    def widened(self, distance: float) -> "Panel":
+        """The same panel in a box that reaches farther, as far as the image allows."""
+        margins = [math.ceil(distance / size) for size in self.spacing]
+        box = tuple(
+            slice(max(part.start - margin, 0), min(part.stop + margin, length))
+            for part, margin, length in zip(self.box, margins, self.shape, strict=True)
+        )
+        return self.in_box(box)
+
+    def in_box(self, box: Box) -> "Panel":
+        """The same panel in a box that contains its own."""
+        added = [(a.start - b.start, b.stop - a.stop) for a, b in zip(self.box, box, strict=True)]
+        return attrs.evolve(self, codes=np.pad(self.codes, [(0, 0), *added]), box=box)
+
+    def without_blank_slices(self, axis: int) -> "Panel":
+        """The same panel, with a slice unrated if that rater left it blank and another did not."""
+        if not 0 <= axis < len(self.shape):
+            raise InputError(f"masks of shape {self.shape} have no axis {axis}")
+        others = tuple(1 + other for other in range(len(self.shape)) if other != axis)
+        drawn = self.codes.any(axis=others, keepdims=True)
+        codes = np.where(~drawn & drawn.any(axis=0), np.uint8(UNRATED), self.codes)
+        return attrs.evolve(self, codes=codes)
+
+    def disagreement(self) -> Array:
+        """For each voxel, the share of its votes that did not go to its most chosen class."""
+        most, rated = np.zeros((2, *self.codes.shape[1:]), np.float32)
+        for number in range(len(self.classes)):
+            count = sum(((codes == number) for codes in self.codes), np.zeros(most.shape, "u2"))
+            most, rated = np.maximum(most, count), rated + count
+        whole = np.zeros(self.shape, np.float32)
+        whole[self.box] = (rated - most) / np.maximum(rated, 1)
+        return whole
+
+
+def marked_box(masks: Sequence[Array]) -> Box:
+    """The least box around all that is not 0; one voxel if there is nothing."""
+    marked = np.zeros_like(masks[0], np.uint8)
+    for mask in masks:
+        marked |= mask if mask.dtype == np.uint8 else mask != 0
+    box = [slice(None)] * marked.ndim
+    for axis in np.argsort(marked.strides)[::-1]:  # the first pass reads contiguous memory
+        others = tuple(other for other in range(marked.ndim) if other != axis)
+        used = np.flatnonzero(marked[tuple(box)].max(axis=others))
+        box[axis] = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
+    return tuple(box)
+
+
+def _encode(masks: list[Array], names: Sequence[str], unrated: int | None) -> tuple[Array, Array]:
+    used = [_labels(mask, name) - {unrated} for mask, name in zip(masks, names, strict=True)]
+    labels = sorted(set().union(*used)) or [1]
+    check_classes(np.array([0, *labels]))
+    number = {label: n for n, label in enumerate(labels, start=1)}
+    if labels == [1, 255] and all(len(own) <= 1 for own in used):  # two ways to save a binary mask
+        labels, number = [255 if used.count({255}) > used.count({1}) else 1], {1: 1, 255: 1}
+    codes = np.empty((len(masks), *masks[0].shape), np.uint8)
+    for mask, own, target in zip(masks, used, codes, strict=True):
+        np.not_equal(mask, 0, out=target.view(bool))
+        for label in own:
+            if number[label] != 1:
+                target[mask == label] = number[label]
+        if unrated is not None:
+            target[mask == unrated] = UNRATED
+        if mask.dtype.kind == "f":
+            target[np.isnan(mask)] = UNRATED
+    kind = np.result_type(np.min_scalar_type(labels[0]), np.min_scalar_type(labels[-1]))
+    return np.array([0, *labels], kind), codes
+
+
+def _labels(mask: Array, name: str) -> set[int]:
+    """The values other than 0 and NaN."""
+    if mask.dtype.kind not in "uif":
+        raise InputError(f"{name}: holds values of type {mask.dtype}, which are not labels")
+    if mask.dtype.kind == "u" and ((top := mask.max()) <= 1 or (mask - 1).min() == top - 1):
+        return {int(top)} - {0}  # 0 − 1 wraps around, so `top` is the only label
+    values = np.unique(mask[mask != 0])
+    values = values[~np.isnan(values)]
+    if (bad := (values != np.rint(values)) | (np.abs(values.astype(float)) >= 2**31)).any():
+        raise InputError(
+            f"{name}: holds {values[bad][0]:g}; labels must be whole numbers below 2³¹"
+        )
+    try:
+        check_classes(values)
+    except InputError as error:
+        raise InputError(f"{name}: {error}. Is it an image rather than a mask?") from None
+    return set(map(int, values))

@@ -1,0 +1,139 @@
+"""The page: outlines over the image, the raters, and the reference."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from claret import Array
+from claret.report import COLORS, Page, color, draw_image, draw_outlines
+from claret_fusion.outcome import MEASURES, Outcome
+from claret_fusion.panel import Panel, marked_box
+from claret_fusion.votes import UNRATED, Votes
+
+_OUTLINED, _PLOTTED = 6, 40
+_CONSENSUS, _REFERENCE = "#f0e442", "#00e5ff"
+_TITLES = {"ccr": "CCR", "auc": "AUC"}
+
+
+def write_report(
+    outcome: Outcome, path: Path, images: Sequence[Array] = (), nifti: bool = False
+) -> None:
+    """The first of `images` lies under the outlines. NIfTI's first axis is drawn left to right."""
+    ratings, sizes = outcome.ratings, list(outcome.sizes().values())
+    page = Page("Consensus", f"Method: {outcome.method}")
+    tiles = {"Raters": str(len(ratings.raters))} if ratings else {}
+    if isinstance(ratings, Votes):
+        tiles |= {"Items": f"{len(ratings.items):,}", "Votes": f"{len(ratings.item):,}"}
+    else:
+        tiles["Marked voxels"] = f"{sum(sizes[1:]):,}"
+    scores = outcome.headline_scores()
+    page.tiles(tiles | {_TITLES.get(k, k.capitalize()): f"{v:.3f}" for k, v in scores.items()})
+    if isinstance(ratings, Votes):
+        with page.figure("How sure the consensus is of each item", 9, 2.5) as figure:
+            axes = figure.subplots()
+            axes.hist(outcome.fusion.table.max(axis=1).clip(0, 1), 40, (0, 1))
+            axes.set(xlabel="Probability of the chosen label", ylabel="Items")
+    else:
+        _outlines(page, outcome, images, nifti)
+    if outcome.raters:
+        _raters(page, outcome)
+    if outcome.scores:
+        page.heading("Against the reference")
+        rows = [{"label": label, **each} for label, each in outcome.scores.items()]
+        page.table(rows, "Each label against the rest")
+    if outcome.fusion.bounds:
+        with page.figure("The evidence bound of the variational inference", 9, 2.5) as figure:
+            axes = figure.subplots()
+            for trace in outcome.fusion.bounds:
+                axes.plot(range(1, len(trace) + 1), trace)
+            axes.set(xlabel="Iteration", ylabel="Bound on the log evidence")
+    page.write(path)
+
+
+def _outlines(page: Page, outcome: Outcome, images: Sequence[Array], nifti: bool) -> None:
+    fusion, panel = outcome.fusion, outcome.ratings if isinstance(outcome.ratings, Panel) else None
+    labels, probability = fusion.labels, fusion.probability()
+    box = panel.box if panel else marked_box([labels])
+    view, spacing = _view(labels, box, outcome.spacing, nifti)
+
+    def cut(volume: Array) -> Array:
+        return np.asarray(volume[view].T[::-1] if nifti else volume[view])
+
+    drawn = {"consensus": (cut(labels), _CONSENSUS)}
+    if outcome.reference is not None:
+        drawn["reference"] = (cut(np.nan_to_num(outcome.reference)), _REFERENCE)
+    where = "".join(
+        f" Slice {at} of axis {axis}." for axis, at in enumerate(view) if isinstance(at, int)
+    )
+    under = "the first image" if images else "the probability"
+    with page.figure(f"Outlines over {under}.{where}", 10, 3.8 if panel else 5) as figure:
+        every = list(figure.subplots(1, 4 if panel else 2))
+        for axes in every[: 2 if panel else 1]:
+            draw_image(axes, cut(images[0] if images else probability), spacing)
+        keys = [Line2D([], [], color=shade) for _, shade in drawn.values()]
+        names, maps = list(drawn), {"Probability": (probability, 1.0)}
+        if panel:
+            axes = every.pop(0)
+            axes.set_title(
+                "Raters" if len(panel.raters) <= _OUTLINED else f"First {_OUTLINED} raters"
+            )
+            for number, codes in enumerate(panel.codes[:_OUTLINED]):
+                whole = np.zeros(panel.shape, np.uint8)
+                whole[panel.box] = np.where(codes == UNRATED, 0, codes)
+                draw_outlines(axes, cut(whole), color(number))
+                keys.append(Line2D([], [], color=color(number)))
+                names.append(panel.raters[number])
+            disagreement = panel.disagreement()
+            maps["Share of dissenting votes"] = (disagreement, max(0.5, float(disagreement.max())))
+        every[0].set_title("Consensus")
+        for mask, shade in drawn.values():
+            draw_outlines(every[0], mask, shade)
+        for axes, (title, (values, top)) in zip(every[1:], maps.items(), strict=True):
+            shown = draw_image(axes, cut(values), spacing, cmap="magma", vmin=0, vmax=top)
+            figure.colorbar(
+                shown, cax=axes.inset_axes((0, -0.08, 1, 0.04)), orientation="horizontal"
+            )
+            axes.set_title(title)
+        figure.legend(keys, names, loc="outside lower center", ncols=4)
+
+
+def _view(
+    labels: Array, box: tuple[slice, ...], spacing: tuple[float, ...], nifti: bool
+) -> tuple[tuple[slice | int, ...], tuple[float, ...]]:
+    """The surroundings of the box in the slice with the most marks, and that picture's spacing."""
+    view: list[slice | int] = [slice(max(part.start - 12, 0), part.stop + 12) for part in box]
+    sizes = list(spacing)
+    if labels.ndim == 3:
+        axis = int(np.argmin(labels.shape)) if 1 in labels.shape else 2 if nifti else 0
+        view[axis] = int(np.count_nonzero(np.moveaxis(labels, axis, 0), axis=(1, 2)).argmax())
+        del sizes[axis]
+    return tuple(view), tuple(sizes[::-1] if nifti else sizes)
+
+
+def _raters(page: Page, outcome: Outcome) -> None:
+    page.heading("Raters")
+    bias = (
+        "the rater's share of votes for the label, less the consensus's share"
+        if isinstance(outcome.ratings, Votes)
+        else "how far the outline lies outside the consensus on average, in the unit of the spacing"
+    )
+    page.paragraph(f"Raters are measured against the consensus, not the truth. Bias is {bias}.")
+    shown = outcome.raters[:_PLOTTED]
+    several = len({each.label for each in shown}) > 1
+    part = "" if len(shown) == len(outcome.raters) else f", for the table's first {_PLOTTED} rows"
+    with page.figure(f"Estimates with 95% intervals{part}", 9, 0.9 + 0.2 * len(shown)) as figure:
+        every = figure.subplots(1, 3, sharey=True)
+        for axes, name in zip(every, MEASURES, strict=True):
+            found, rows = [getattr(each, name) for each in shown], range(len(shown))
+            axes.hlines(rows, [f.low for f in found], [f.high for f in found], COLORS[0])
+            axes.plot([f.value for f in found], rows, "o", markersize=4)
+            axes.set_title(name.capitalize())
+            axes.ticklabel_format(axis="x", useOffset=False)
+            axes.locator_params(axis="x", nbins=3)
+        every[2].axvline(0, color="#999999", linewidth=0.8)
+        names = [each.rater[-40:] + f", label {each.label}" * several for each in shown]
+        every[0].set_yticks(range(len(shown)), names)
+        every[0].set_ylim(len(shown) - 0.5, -0.5)
+    page.table(outcome.rater_rows(), "Raters, with the ends of the 95% intervals")
