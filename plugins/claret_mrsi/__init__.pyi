@@ -3,11 +3,24 @@ from .cohort import CohortScan, find_scan, list_cohort
 from .coils import combine_coils
 from .formats.nifti_mrs import write_scan
 from .labels import CLASSES, QUALITIES, Label, Voxel, read_labels, standard_name, write_labels
+from .map_figure import draw_slice
+from .maps import ScanMaps, predict_scan
 from .nosologic import PALETTES, Palette, nosologic_colors
+from .preprocessors import (
+    Alignment,
+    Apodization,
+    L1Normalization,
+    MagnitudeSpectrum,
+    Rebinning,
+    WaterRemoval,
+)
 from .reader import SCAN_SUFFIXES, read_scan
+from .report import write_maps
 from .scan import WATER_PPM, Protocol, Scan, ppm_axis
 from .simulation import SimulatedPatient, simulate_cohort, simulate_patient, write_patient
 from .slice_view import SliceView, read_anatomy
+from .source import CohortSource
+from .training import TrainingData, was_in_training
 from .water import WATER_BAND_PPM, remove_water
 
 __all__ = [
@@ -19,21 +32,32 @@ __all__ = [
     "SCAN_SUFFIXES",
     "WATER_BAND_PPM",
     "WATER_PPM",
+    "Alignment",
+    "Apodization",
     "CohortScan",
+    "CohortSource",
+    "L1Normalization",
     "Label",
+    "MagnitudeSpectrum",
     "Palette",
     "Protocol",
+    "Rebinning",
     "Scan",
+    "ScanMaps",
     "SimulatedPatient",
     "SliceView",
+    "TrainingData",
     "Voxel",
+    "WaterRemoval",
     "align",
     "combine_coils",
+    "draw_slice",
     "estimate_shifts",
     "find_scan",
     "list_cohort",
     "nosologic_colors",
     "ppm_axis",
+    "predict_scan",
     "read_anatomy",
     "read_labels",
     "read_scan",
@@ -42,7 +66,9 @@ __all__ = [
     "simulate_cohort",
     "simulate_patient",
     "standard_name",
+    "was_in_training",
     "write_labels",
+    "write_maps",
     "write_patient",
     "write_scan",
 ]

@@ -12,6 +12,7 @@ BRAIN_PEAKS_PPM = (3.21, 3.03, 2.01)
 PROSTATE_PEAKS_PPM = (3.21, 3.03, 2.62)
 _STEP_PPM = 0.01
 _BROADENING_PPM = 0.025
+_BROAD_PPM = 0.15
 _BASELINE_STEPS = 31
 _REFINING_STEPS = 3
 
@@ -52,8 +53,9 @@ def _match(
     decay = np.pi * _BROADENING_PPM * frequency_mhz
     time = np.arange(min(fids.shape[-1], round(5 / decay / dwell_s))) * dwell_s
     rates = -decay - 2j * np.pi * (WATER_PPM - ppm) * frequency_mhz
-    # Fading in over a few milliseconds takes out lipids and the tails of the water.
-    transform = np.exp(np.outer(time, rates)) * -np.expm1(-decay * 5 * time)[:, None]
+    # Fading in takes out broad signals: the lipids at 2.1 ppm would pass for NAA.
+    fade = np.expm1(-((time * frequency_mhz * _BROAD_PPM) ** 2))
+    transform = np.exp(np.outer(time, rates)) * fade[:, None]
     rows = fids.reshape(-1, fids.shape[-1])[:, : len(time)]
     magnitude = np.nan_to_num(np.abs(rows @ transform.astype(np.complex64)), posinf=0)
     heights = np.sqrt((magnitude - ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)).clip(0))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import attrs
@@ -134,7 +135,7 @@ def _anatomy(folder: Path, name: str, files: list[Path]) -> Path | None:
         for file, base in images.items()
         if base == name or (visit[0] and (_entity("sub", base), _entity("ses", base)) == visit)
     ]
-    return max(fitting, key=lambda f: len(os.path.commonprefix([images[f], name])), default=None)
+    return max(fitting, key=lambda f: SequenceMatcher(None, images[f], name).ratio(), default=None)
 
 
 def _key(name: Path | str) -> str:

@@ -10,9 +10,9 @@ from scipy import fft
 
 from claret import Array
 
-TOLERANCE = 3e-3
+TOLERANCE = 1e-2
 """The estimated angle between the found subspace and the true one at which a signal is done."""
-_STEPS_BETWEEN_TESTS = 6
+_STEPS_BETWEEN_TESTS = 12
 
 
 @attrs.define(eq=False)
@@ -60,10 +60,11 @@ class _Recurrence:
         return vectors[:, :, -count:].mT, angles.max(axis=1)
 
     def keep(self, signals: Array, steps: int) -> "_Recurrence":
-        left = np.empty((signals.sum(), *self.left.shape[1:]), self.left.dtype)
-        left[:, : steps + 1] = self.left[signals, : steps + 1]
+        """Go on with some signals, by rising number. Their u move up within the same memory."""
+        for place, signal in enumerate(signals):
+            self.left[place, : steps + 1] = self.left[signal, : steps + 1]
         rest = (part[signals] for part in (self.right, self.alpha, self.beta))
-        return _Recurrence(self.spectra[signals], left, *rest)
+        return _Recurrence(self.spectra[signals], self.left[: len(signals)], *rest)
 
 
 def _norms(vectors: Array) -> Array:
@@ -81,7 +82,7 @@ def leading_vectors(signals: Array, count: int) -> Array:
     """(signals, count, rows): left singular vectors of each signal's nearly square matrix."""
     batch, points = signals.shape
     rows = points - points // 2
-    most = min(6 * count + 30, rows - 1)
+    most = min(6 * count + 48, rows - 1)
     scaled = (signals / np.abs(signals).max(axis=1, keepdims=True)).astype(np.complex64)
     state = _Recurrence(
         fft.fft(scaled, fft.next_fast_len(points)),
@@ -94,7 +95,7 @@ def leading_vectors(signals: Array, count: int) -> Array:
     _normalize(state.left[:, 0])
     found = np.empty((batch, count, rows), complex)
     waiting, taken = np.arange(batch), 0
-    for steps in [*range(2 * count + 6, most, _STEPS_BETWEEN_TESTS), most]:
+    for steps in [*range(4 * count + 6, most, _STEPS_BETWEEN_TESTS), most]:
         for k in range(taken, steps):
             state.step(k)
         weights, angles = state.ritz(steps, count)
@@ -104,6 +105,6 @@ def leading_vectors(signals: Array, count: int) -> Array:
         if done.all():
             break
         if done.any():
-            state, waiting = state.keep(~done, steps), waiting[~done]
+            state, waiting = state.keep(np.flatnonzero(~done), steps), waiting[~done]
         taken = steps
     return found

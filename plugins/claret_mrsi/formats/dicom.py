@@ -82,12 +82,12 @@ def _read_standard(path: Path, data: Any) -> Scan:
 
 
 def _field(data: Any, frame: int, group: str, name: str) -> Any:
-    """A functional group's value, from the frame's own groups or else from the shared ones."""
+    """A value from the frame's groups, the shared ones, or wherever else the vendor put it."""
     own = data.get("PerFrameFunctionalGroupsSequence", [])[frame : frame + 1]
     for groups in [*own, *data.get("SharedFunctionalGroupsSequence", [])]:
-        if items := groups.get(f"{group}Sequence"):
+        if (items := groups.get(f"{group}Sequence")) and name in items[0]:
             return items[0].get(name)
-    return None
+    return next((each.value for each in data.iterall() if each.keyword == name), None)
 
 
 def _without_water_reference(data: Any, places: Array) -> Array:

@@ -1,0 +1,49 @@
+"""``claret demo``."""
+
+from pathlib import Path
+
+import click
+
+import claret
+from claret.cli import Summary, command
+
+_PATIENTS = 12
+
+
+@command()
+@click.argument("folder", metavar="[DIR]", default="claret-demo", type=click.Path(path_type=Path))
+@click.option(
+    "--organ", type=click.Choice(["brain", "prostate"]), default="brain", show_default=True
+)
+@click.option("--force", is_flag=True, help="Replace an earlier demo.")
+def demo(folder: Path, organ: str, force: bool) -> Summary:
+    """Simulate patients, train on them, and map a new one, all in DIR (claret-demo)."""
+    from claret.io import staged
+    from claret.runtime import current
+    from claret_mrsi.simulation import simulate_cohort, simulate_patient, write_patient
+    from claret_mrsi.source import DISCLAIMER
+
+    seed = current().seed
+    with staged(folder, force) as scratch:
+        cohort = simulate_cohort(scratch / "cohort", organ, _PATIENTS, seed)
+        patient = simulate_patient(organ, [seed, _PATIENTS + 1])
+        scan = write_patient(patient, scratch / "new-patient", "sub-new", labeled=False)
+        study = claret.load_suite(organ).run(cohort)
+        study.save(scratch / "study.h5")
+        claret.write_report(study, scratch / "study.html")
+        found = study.write_predictions(scan, scratch / "map")
+    summary, report = study.summary(), folder / "map" / "report.html"
+    lines = [f"Simulated {_PATIENTS} labeled patients, trained on them, and mapped a new one."]
+    for name, task in summary["tasks"].items():
+        auc = task["classifiers"][task["best"]]["auc"]
+        lines.append(f"  {name}: AUC {auc:.3f} on held-out patients ({task['best']})")
+    lines += [
+        "The same steps, for your own scans:",
+        f"  claret train {folder / 'cohort'} --suite {organ} -o study.h5",
+        f"  claret predict study.h5 {folder / scan.relative_to(scratch)} -o map",
+        f"{DISCLAIMER} Never use this simulated study on a patient.",
+        f"How well the classifiers do: {folder / 'study.html'}",
+        f"Open the tumor map: {report}",
+    ]
+    files = {"study": folder / "study.h5", "study_report": folder / "study.html", "report": report}
+    return Summary({**summary, "prediction": found, **files}, lines)
