@@ -1,0 +1,165 @@
+"""The report: counts, accuracy, the links to check, and the lineage view."""
+
+import base64
+import io
+from importlib import resources
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import PIL.Image
+
+from claret import Array, InputError
+from claret.report import Page
+from claret_tracking.evaluation import Evaluation
+from claret_tracking.label_images import LabelSeries, Series
+from claret_tracking.lineage import DOUBTFUL, Lineage
+from claret_tracking.tables import DetectionTable
+
+MOST_SHOWN = 60_000
+_MOST_LISTED = 20
+_PIXELS_IN_ALL = 40e6
+_HEADINGS = [
+    "Event",
+    "True",
+    "of them matched",
+    "Found",
+    "of these matched",
+    "Correct",
+    "Precision",
+    "Recall",
+    "F1",
+]
+
+
+def report_page(
+    name: str,
+    table: DetectionTable,
+    lineage: Lineage,
+    scores: Evaluation | None = None,
+    backdrop: Series | None = None,
+) -> Page:
+    """The page for one lineage, with the projections of the `backdrop` behind its cells."""
+    page = Page("Cell lineages", f"{name}, tracked by {', '.join(table.used)}")
+    page.tiles({name.capitalize(): f"{count:,}" for name, count in lineage.counts().items()})
+    page.heading("Trajectories and lineage tree")
+    shown = _shown(lineage)
+    if len(shown) < len(lineage.parent):
+        page.notice(f"The view holds {len(shown):,} detections, those of the largest families.")
+    markup, script = (
+        resources.files(__package__).joinpath(file).read_text("utf-8")
+        for file in ("lineage_view.html", "lineage_view.js")
+    )
+    page.widget(markup, script, _view(table, lineage, shown, backdrop))
+    if scores:
+        _accuracy(page, scores)
+    _over_time(page, lineage)
+    if lineage.confidence is not None and (lineage.confidence < DOUBTFUL).any():
+        rows = np.argsort(lineage.confidence, kind="stable")[:_MOST_LISTED]
+        rows = rows[lineage.confidence[rows] < DOUBTFUL]
+        page.heading("Where to look")
+        links = {
+            "Cell": table.ids[rows],
+            "Time": [f"{t:g}" for t in lineage.detections.t[rows]],
+            "Parent": [table.ids[row] if row >= 0 else "none" for row in lineage.parent[rows]],
+            "Confidence": lineage.confidence[rows],
+        }
+        page.table(links, "The least certain links.")
+    return page
+
+
+def _accuracy(page: Page, scores: Evaluation) -> None:
+    page.heading("Against the true lineage")
+    page.paragraph(
+        f"{scores.matched:,} of {scores.markers:,} true markers have a detection. Precision and "
+        "recall count the events in which every cell has a match."
+    )
+    every = {**scores.events, "all links": scores.links, "divisions": scores.divisions}
+    rows = [(name.capitalize(), *score.figures().values()) for name, score in every.items()]
+    page.table(
+        pd.DataFrame(rows, columns=_HEADINGS),
+        "Accuracy by event. The last two rows skip ancestors that were not detected.",
+    )
+
+
+def _over_time(page: Page, lineage: Lineage) -> None:
+    times, frame = np.unique(lineage.detections.t, return_inverse=True)
+    events = {
+        "divisions": lineage.children == 2,
+        "appearances": (lineage.parent < 0) & (frame > 0),
+        "disappearances": (lineage.children == 0) & (frame < len(times) - 1),
+    }
+    page.heading("Over time")
+    caption = "Cells and events in each frame. A burst of appearances points to a bad frame."
+    with page.figure(caption, height=2.8) as figure:
+        left, right = figure.subplots(1, 2)
+        left.plot(times, np.bincount(frame), marker=".", markersize=3)
+        left.set(xlabel="time", ylabel="cells", ylim=(0, None))
+        for name, happens in events.items():
+            right.plot(times, np.bincount(frame, happens), label=name)
+        right.set(xlabel="time", ylabel="events")
+        right.legend()
+
+
+def _shown(lineage: Lineage) -> Array:
+    """The rows of the view in order of time: whole families, the last perhaps cut short."""
+    tree, t = lineage.tree, lineage.detections.t
+    rows = np.lexsort([t, tree, -np.bincount(tree)[tree]])[:MOST_SHOWN]
+    return rows[np.argsort(t[rows], kind="stable")]
+
+
+def _view(
+    table: DetectionTable, lineage: Lineage, rows: Array, backdrop: Series | None
+) -> dict[str, Any]:
+    times, frame = np.unique(lineage.detections.t[rows], return_inverse=True)
+    place = np.full(len(lineage.parent) + 1, -1)
+    place[rows] = np.arange(len(rows))
+    points = lineage.detections.positions[rows, -2:]
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = 0.04 * (high - low).max() or 1
+    low, high = low - margin, high + margin
+    pictures, extent = [], None
+    if backdrop:
+        voxel = np.array(table.spacing[-2:])
+        extent = np.array([-voxel / 2, (np.array(backdrop.frame(0).shape[-2:]) - 0.5) * voxel])
+        low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
+        pictures = _projections(backdrop, times, lineage.detections.interval)
+    scale = 10_000 / (high - low).max()
+    y, x = np.rint((points - low) * scale).astype(int).T.tolist()
+    sure = None if lineage.confidence is None else lineage.confidence[rows].round(3).tolist()
+    return {
+        "times": times.tolist(),
+        "frame": frame.tolist(),
+        "id": table.ids[rows].astype(str).tolist(),
+        "parent": place[lineage.parent[rows]].tolist(),
+        "x": x,
+        "y": y,
+        "size": ((high - low) * scale).tolist(),
+        "confidence": sure,
+        "doubtful": DOUBTFUL,
+        "pictures": pictures,
+        "extent": None if extent is None else ((extent - low) * scale).tolist(),
+    }
+
+
+def _projections(series: Series, times: Array, interval: float) -> list[str]:
+    """The maximum along z of each time's frame, as the address of a JPEG."""
+    frames = times
+    if (times % 1).any() or times[0] < 0 or times[-1] >= len(series):
+        frames = np.rint((times - times[0]) / interval)
+    if frames[-1] >= len(series):
+        raise InputError(
+            f"{series.name}: {len(series)} frames, but the cells span {frames[-1] + 1:g}"
+        )
+    side, addresses = int(min(700, np.sqrt(_PIXELS_IN_ALL / len(times)))), []
+    for t in frames.astype(int):
+        values = series.frame(t)
+        flat = np.nan_to_num((values.max(axis=0) if values.ndim == 3 else values).astype(float))
+        low, high = (0, 2) if isinstance(series, LabelSeries) else np.percentile(flat, [0.5, 99.9])
+        flat = np.sign(flat) if isinstance(series, LabelSeries) else flat
+        gray = np.clip((flat - low) / (high - low or 1), 0, 1) * 255
+        picture, file = PIL.Image.fromarray(gray.astype(np.uint8)), io.BytesIO()
+        picture.thumbnail((side, side))
+        picture.save(file, "JPEG", quality=75)
+        addresses.append(f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}")
+    return addresses

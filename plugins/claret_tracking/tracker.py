@@ -1,0 +1,136 @@
+"""The default method: a likelihood model of the whole lineage that learns from its own passes."""
+
+from collections.abc import Iterator, Sequence
+
+import attrs
+import numpy as np
+
+from claret import Array, Component, InputError, create, parameter
+from claret.runtime import current, parallel_map
+from claret_tracking.beliefs import Events, link_odds
+from claret_tracking.candidates import find_candidates
+from claret_tracking.costs import Costs, Evidence, LinkingCost, Links
+from claret_tracking.decisions import at_most_two_children, decide
+from claret_tracking.flow import first_links, predict_steps
+from claret_tracking.lineage import Detections, Lineage
+from claret_tracking.movie import Movie
+from claret_tracking.rates import Rates
+
+WINDOW = 300_000
+"""About this many detections are solved at once, which bounds the memory."""
+_SETTLED = 0.0005
+_NEGLIGIBLE = 1e-7
+
+
+@attrs.frozen(eq=False)
+class _Pass:
+    movie: Movie
+    steps: Array
+    costs: Sequence[Costs]
+    rates: Rates
+    max_gap: int
+
+
+@attrs.frozen
+class Tracker(Component):
+    """Needs no scales: it estimates them from the detections, in any unit."""
+
+    costs: tuple[str | LinkingCost, ...] = parameter(
+        ("motion", "features", "cell-cycle"), "Linking costs, or their names"
+    )
+    max_gap: int = parameter(2, "Frames in a row that may miss a cell", minimum=0, maximum=10)
+    passes: int = parameter(6, "The most rounds of learning and linking", minimum=1, maximum=20)
+
+    def track(self, detections: Detections) -> Lineage:
+        """The lineage, with each link's confidence."""
+        if detections.positions.shape[1] not in (1, 2, 3):
+            raise InputError("Positions must have one, two or three axes")
+        costs = [create("linking-cost", c) if isinstance(c, str) else c for c in self.costs]
+        parent, sure = np.full(len(detections), -1), np.ones(len(detections))
+        windows = list(_windows(detections, self.max_gap))
+        for done, (rows, kept) in enumerate(windows):
+            part = detections.take(rows)
+            movie = Movie.of(attrs.evolve(part, t=part.t / part.interval, interval=1))
+            lineage, rates = first_links(movie), Rates()
+            for number in range(self.passes):
+                stage = done * self.passes + number, len(windows) * self.passes
+                current().monitor.progress("Linking", *stage)
+                earlier, lineage = lineage, self._relink(movie, lineage, rates, costs)
+                rates = Rates.of(movie, lineage)
+                if number and np.mean(earlier.parent != lineage.parent) < _SETTLED:
+                    break
+            assert lineage.confidence is not None
+            parent[rows[kept]] = np.where(lineage.parent >= 0, rows[lineage.parent], -1)[kept]
+            sure[rows[kept]] = lineage.confidence[kept]
+        current().monitor.progress("Linking", 1, 1)
+        return at_most_two_children(Lineage(detections, parent), sure)
+
+    def _relink(
+        self, movie: Movie, lineage: Lineage, rates: Rates, costs: Sequence[LinkingCost]
+    ) -> Lineage:
+        steps = predict_steps(movie, lineage)
+        evidence = _evidence(movie, lineage, steps)
+        model = _Pass(movie, steps, [cost.fit(evidence) for cost in costs], rates, self.max_gap)
+        frames = {frame: frame for frame in range(movie.n_frames - 1)}
+        events = Events.join(list(parallel_map(_weigh, frames, model).values()))
+        odds = link_odds(events, *rates.ends(movie), rates.spurious)
+        return decide(movie, events, odds / (1 + odds))
+
+
+def _windows(detections: Detections, max_gap: int) -> Iterator[tuple[Array, slice]]:
+    """Overlapping runs of frames, each with the part of it whose parents it decides.
+
+    Nothing is linked across more than `max_gap` empty frames.
+    """
+    frames = detections.frames()
+    rows = list(frames.values())
+    holes = np.flatnonzero(np.rint(np.diff(list(frames)) / detections.interval) > max_gap + 1) + 1
+    for run in np.split(np.arange(len(rows)), holes):
+        if len(run) < 2:
+            continue
+        size = sum(len(rows[frame]) for frame in run)
+        for core in np.array_split(run, max(1, min(round(size / WINDOW), len(run) // 4))):
+            start, stop = max(core[0] - max_gap - 1, run[0]), min(core[-1] + 2, run[-1]) + 1
+            ends = np.cumsum([0, *map(len, rows[start:stop])])
+            kept = slice(ends[core[0] - start], ends[core[-1] + 1 - start])
+            yield np.concatenate(rows[start:stop]), kept
+
+
+def _evidence(movie: Movie, lineage: Lineage, steps: Array) -> Evidence:
+    def links(target: Array) -> Links:
+        source = lineage.parent[target]
+        residual = movie.positions[target] - movie.positions[source] - steps[source]
+        return Links(source, target, np.ones(len(target)), residual)
+
+    direct = movie.frame - movie.frame[lineage.parent] == 1
+    lives_on = (lineage.children > 0) | (movie.frame == movie.n_frames - 1)
+    first, second = lineage.divisions[(direct & lives_on)[lineage.divisions].all(axis=1)].T
+    moves = links(np.flatnonzero(lineage.continues & direct))
+    return Evidence(movie, lineage, moves, (links(first), links(second)))
+
+
+def _weigh(frame: int, model: _Pass, rng: np.random.Generator) -> Events:
+    """The weight of each event that starts in one frame: its rate times exp(−cost)."""
+    found = find_candidates(model.movie, model.steps, frame, model.max_gap)
+    links, pairs, rates = found.links, found.pairs, model.rates
+    unseen = (rates.missed ** np.arange(model.max_gap + 1))[
+        model.movie.frame[links.target] - frame - 1
+    ]
+    first, second = links.take(pairs[:, 0]), links.take(pairs[:, 1])
+    move = (1 - rates.division) * unseen * _likelihood([c.moves(links) for c in model.costs])
+    division = _likelihood([cost.divisions(first, second) for cost in model.costs])
+    division *= rates.division * unseen[pairs[:, 0]] * unseen[pairs[:, 1]]
+    likely = division > _NEGLIGIBLE
+    used = move > _NEGLIGIBLE
+    used[pairs[likely]] = True
+    return Events(
+        links.source[used].astype(np.int32),
+        links.target[used].astype(np.int32),
+        move[used].astype(np.float32),
+        (np.cumsum(used, dtype=np.int32) - 1)[pairs[likely]],
+        division[likely].astype(np.float32),
+    )
+
+
+def _likelihood(costs: list[Array]) -> Array:
+    return np.asarray(np.exp(-np.maximum(np.sum(costs, axis=0), -50)))
