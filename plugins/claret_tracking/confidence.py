@@ -34,8 +34,8 @@ def _exchange_odds(chosen: Array, graph: tuple[Array, ...], weights: tuple[Array
         for other in range(outgoing[i], outgoing[i + 1]):
             b = target[other]
             j = parent[b]
-            if j >= 0 and j != i and (back := _gain(j, b, a, graph, weights)) > 0:
-                odds[a] += back * _gain(i, a, b, graph, weights)
+            if j >= 0 and j != i:
+                odds[a] += _gain(j, b, a, graph, weights) * _gain(i, a, b, graph, weights)
     return odds
 
 
@@ -58,8 +58,9 @@ def _gain(
         before, after = 0.0, 0.0
         for pair in range(dividing[mother], dividing[mother + 1]):
             a, b = target[pairs[pair, 0]], target[pairs[pair, 1]]
-            if sister in (a, b) and a + b - sister == old:
+            other = b if a == sister else a if b == sister else -1
+            if other == old:
                 before = division[pair]
-            elif sister in (a, b) and a + b - sister == new:
+            elif other == new:
                 after = division[pair]
     return after / before if before > 0 else 0.0

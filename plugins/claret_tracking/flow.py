@@ -14,7 +14,7 @@ _RIDGE = 5
 
 
 def first_links(movie: Movie) -> Lineage:
-    """A start that needs no scale: mutual nearest neighbors, once a shift of the stage is undone."""
+    """A start that needs no scale: mutual nearest neighbors, with a shift of the stage undone."""
     frames = np.split(movie.positions, movie.starts[1:-1])
     pairs = {f: (frames[f - 1], frames[f]) for f in range(1, movie.n_frames)}
     parent = np.full(len(movie.frame), -1)

@@ -29,7 +29,7 @@ class Series:
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
-        """A stack (t, [z,] y, x), or a folder with a file per frame in the order of their numbers."""
+        """A stack (t, [z,] y, x), or a folder with a file per frame in numerical order."""
         path = Path(path)
         files = _image_files(path) if path.is_dir() else [path]
         values, spacing = _read(files[0])

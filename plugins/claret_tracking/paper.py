@@ -39,8 +39,8 @@ class PaperTracker(Component):
     def link(self, before: Array, after: Array) -> Array:
         """For each position `after`, the index of its parent `before`, or -1.
 
-        A split costs its two moves plus a constant (eq. 4.5). So each parent gets two slots: filling
-        the first saves a disappearance, and filling the second costs a split.
+        A split costs its two moves plus a constant (eq. 4.5). So each parent gets two slots:
+        filling the first saves a disappearance, and filling the second costs a split.
         """
         distance, child = nearest(after, before, self.neighbors)
         source, rank = np.nonzero(distance < self.max_distance)

@@ -1,7 +1,6 @@
 """How often cells divide, come, go and are missed, and how often detections are spurious."""
 
 import attrs
-import numpy as np
 
 from claret import Array
 from claret_tracking.lineage import Lineage
