@@ -7,49 +7,63 @@ from claret_tracking.assignment import assign
 from claret_tracking.beliefs import Events
 from claret_tracking.confidence import confidence
 from claret_tracking.lineage import Lineage
-from claret_tracking.movie import Movie
+from claret_tracking.movie import Movie, ball_volume
 from claret_tracking.neighbors import nearest
 
 _REACH = 0.8
 """How far, in cell spacings, a badly measured detection may lie from its cell's path."""
 _ORPHAN = 0.5
 """Having no parent counts for this much of its probability, since it ends a lineage."""
+_DIVIDING = 1.3
+"""A cell gets a second child only if it is expected to have this many."""
 
 
 def decide(movie: Movie, events: Events, probability: Array) -> Lineage:
-    """The lineage with the most links right. Links through filled gaps have the confidence ½."""
+    """The lineage with the most links right."""
     size = len(movie.frame)
     orphan = np.maximum(1 - np.bincount(events.target, probability, size), 0.02)
     gain = probability - _ORPHAN * orphan[events.target]
-    good = np.flatnonzero(gain > 0)
-    slots = np.concatenate([2 * events.source[good], 2 * events.source[good] + 1])
-    slot = assign(np.tile(events.target[good], 2), slots, -np.tile(gain[good], 2), (size, 2 * size))
-    parent = _fill_gaps(movie, slot // 2)
-    sure = np.where(parent == slot // 2, confidence(events, probability, slot // 2), 0.5)
-    return Lineage(movie.detections, parent, sure)
+    first = np.flatnonzero(gain > 0)
+    divides = np.bincount(events.source, probability, size) > _DIVIDING
+    second = first[divides[events.source[first]]]
+    links = np.concatenate([first, second])
+    slots = np.concatenate([2 * events.source[first], 2 * events.source[second] + 1])
+    parent = assign(events.target[links], slots, -gain[links], (size, 2 * size)) // 2
+    return _fill_gaps(movie, parent, confidence(events, probability, parent))
 
 
-def _fill_gaps(movie: Movie, parent: Array) -> Array:
-    """Put an unlinked detection into a gap that passes close by.
+def _fill_gaps(movie: Movie, parent: Array, sure: Array) -> Lineage:
+    """Put unlinked detections into gaps that pass by closer than chance would have them.
 
     One bad measurement spoils both of a detection's links. The model takes that for two
     independent accidents, and would rather call the cell missed and the detection spurious.
     """
-    frame, positions, parent = movie.frame, movie.positions, parent.copy()
-    spare = np.flatnonzero(Lineage(movie.detections, parent).isolated)
-    late = np.flatnonzero((parent >= 0) & (frame - frame[parent] > 1))
-    for skipped in np.unique(frame[spare]):
-        here = spare[frame[spare] == skipped]
-        child = late[(frame[parent[late]] < skipped) & (skipped < frame[late])]
-        source = parent[child]
-        share = (skipped - frame[source]) / (frame[child] - frame[source])
-        path = positions[source] + share[:, None] * (positions[child] - positions[source])
-        distance, index = nearest(positions[here], path, 1)
-        slack = distance[:, 0] / movie.spacing[child] - _REACH
-        found = assign(np.arange(len(child)), index[:, 0], slack, (len(child), len(here)))
-        filled = found >= 0
-        parent[here[found[filled]]], parent[child[filled]] = source[filled], here[found[filled]]
-    return parent
+    frame, axes = movie.frame, movie.positions.shape[1]
+    isolated = Lineage(movie.detections, parent).isolated
+    late = np.flatnonzero((parent >= 0) & (frame - frame[parent] == 2))
+    found = [
+        _closest(movie, np.flatnonzero(isolated & (frame == f)), late[frame[late] == f + 1], parent)
+        for f in np.unique(frame[isolated])
+    ]
+    child, spare, distance = np.hstack([np.zeros((3, 0)), *found])
+    order = np.argsort(distance, kind="stable")
+    by_chance = len(late) * isolated.mean() * ball_volume(axes) * distance[order] ** axes
+    surplus = np.arange(1, len(order) + 1) - 2 * by_chance
+    if count := int(np.argmax(np.append(0, surplus))):
+        child, spare = child[order[:count]].astype(int), spare[order[:count]].astype(int)
+        parent, sure = parent.copy(), sure.copy()
+        parent[spare], parent[child] = parent[child], spare
+        sure[spare] = sure[child] = sure[child] * (count - by_chance[count - 1]) / (count + 2)
+    return Lineage(movie.detections, parent, sure)
+
+
+def _closest(movie: Movie, spare: Array, child: Array, parent: Array) -> Array:
+    """Rows of children, of the spare detections matched to their gaps, and of the distances."""
+    halfway = (movie.positions[child] + movie.positions[parent[child]]) / 2
+    distance, index = nearest(movie.positions[spare], halfway, 1)
+    distance = distance[:, 0] / movie.spacing[child]
+    found = assign(np.arange(len(child)), index[:, 0], distance - _REACH, (len(child), len(spare)))
+    return np.stack([child, spare[found], distance])[:, found >= 0]
 
 
 def at_most_two_children(lineage: Lineage, sure: Array) -> Lineage:

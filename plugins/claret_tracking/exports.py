@@ -42,7 +42,7 @@ def newick(lineage: Lineage) -> str:
         daughters = ",".join(reversed(below.pop(track, [])))
         node = f"{f'({daughters})' if daughters else ''}track{track}:{lived[track - 1]:.10g}"
         below.setdefault(int(mothers[track - 1]), []).append(node)
-    return "".join(f"{tree};\n" for tree in reversed(below.get(0, [])))
+    return "\n".join(f"{tree};" for tree in reversed(below.get(0, [])))
 
 
 def write_geff(lineage: Lineage, path: Path, ids: Array | None = None) -> None:

@@ -10,7 +10,7 @@ from claret_tracking.student import Student
 
 _PRIOR_DIVISIONS = 3
 _DIVISION_FREEDOM = 3
-_STEP_FREEDOMS = (6, 3, 12)
+_STEP_FREEDOMS = (6, 3, 12, 50)
 
 
 @attrs.frozen(eq=False)
