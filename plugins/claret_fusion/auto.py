@@ -15,14 +15,16 @@ from claret_fusion.reliability import rater_weights
 from claret_fusion.votes import UNRATED, Votes
 from claret_fusion.weighted_vote import Contest, tally
 
-_SCALES = (0.35, 0.7, 1.0, 1.5)
+_SCALES = (0.35, 0.8, 1.5, 3.0)
 """In voxels of the finest axis. The first only breaks ties."""
+_PRIORS = ((2.0, 1.0), (8.0, 2.0), (40.0, 10.0))
+"""Right and wrong votes. The stronger the prior, the closer the result is to the plain vote."""
 _TRIAL_VOXELS, _TRIAL_RATERS = 2**17, 6
 
 
 @attrs.frozen
 class Auto(Fuser):
-    """For a table: Dawid and Skene's model with weak priors."""
+    """For a table: Dawid and Skene's model under the prior with the best evidence bound."""
 
     smoothing: float | None = parameter(
         None, "In finest voxels; chosen if unset", minimum=0, maximum=100
@@ -31,7 +33,8 @@ class Auto(Fuser):
     def fuse_votes(self, votes: Votes) -> Fusion:
         from claret_fusion.staple import Staple
 
-        return Staple(right=2.0, wrong=1.0).fuse_votes(votes)
+        fits = (Staple(right, wrong).fuse_votes(votes) for right, wrong in _PRIORS)
+        return max(fits, key=lambda fit: fit.evidence_bound or 0)
 
     def fuse_masks(self, panel: Panel) -> Fusion:
         contest = Contest.of(panel.codes, len(panel.classes))

@@ -18,6 +18,7 @@ from claret_fusion.segmenter import Segmenter
 Writers = dict[str, Callable[[Path], None]]
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.gz")
+"""Named here because importing the table reader would slow down every run on masks."""
 _MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
 _NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")

@@ -90,6 +90,8 @@ class Outcome:
         source = f"{len(self.ratings.raters)} rater(s)" if self.ratings else "a saved model"
         sizes = "; ".join(f"{label}: {size:,}" for label, size in self.sizes().items())
         lines = [f"Method {self.method}, from {source}", f"Consensus, {unit} by label: {sizes}"]
+        if isinstance(self.ratings, Panel) and self.ratings.codes.shape[0] == 1:
+            lines.append("One rater is no panel. If the file holds several 2D masks, add --stack")
         if 0 < len(self.raters) <= 20:
             lines += [
                 f"  {each.rater}, label {each.label}: "

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from claret import Array
+from claret.imaging import FilterBank
 from claret.runtime import check_abort, kernel
 from claret_fusion.fusion import Fusion
 from claret_fusion.panel import Panel
@@ -60,7 +61,8 @@ def assess_raters(ratings: Panel | Votes, fusion: Fusion) -> list[Assessment]:
         for number, (voxels, areas) in enumerate(outlines, start=1):
             rated = codes.take(voxels) != UNRATED
             surface = np.bincount(blocks[voxels], areas * rated, count)
-            counts = given[number], true[number], both[number], given.sum(axis=0)
+            missed = panel.outside * float(truth[0, number]) / count  # expected outside the box
+            counts = given[number], true[number] + missed, both[number], given.sum(axis=0)
             label = fusion.classes[number].item()
             found.append(_assess(name, label, *counts, surface, panel.outside))
     return found
@@ -143,11 +145,9 @@ def _blocks(marked: Panel, panel: Panel) -> Array:
 
 def _outline(mask: Array, spacing: tuple[float, ...]) -> tuple[Array, Array]:
     """Voxels near a mask's surface, and the area at each, divided by a voxel's volume."""
-    from claret.imaging import FilterBank
-
-    slope = FilterBank.of(np.pad(mask, 2), spacing).gradient_magnitude(0.7 * min(spacing))
+    slope = FilterBank.of(np.pad(mask, 2), spacing).gradient_magnitude(0.7 * max(spacing))
     slope = slope[(slice(1, -1),) * mask.ndim]
-    near = np.nonzero(slope > 1e-3 / min(spacing))
+    near = np.nonzero(slope > 1e-3 / max(spacing))
     voxels = np.ravel_multi_index([axis - 1 for axis in near], mask.shape, mode="clip")
     return np.asarray(voxels), slope[near]
 

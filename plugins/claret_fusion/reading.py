@@ -89,11 +89,13 @@ def read_plain(path: Path, picture: bool = False) -> Image:
         colors = np.where(values[..., -1:] > 0, colors if colors.any() else 255, 0).astype(
             values.dtype
         )
-    if (colors != colors[..., :1]).any() and len(np.unique(colors[colors.any(axis=2)], axis=0)) > 1:
+    if (colors == colors[..., :1]).all():
+        return Image(colors[..., 0])
+    if len(np.unique(colors[colors.any(axis=2)], axis=0)) > 1:
         raise InputError(
-            f"{path}: a mask of several colors has no label values. Save it as gray or with a palette"
+            f"{path}: a mask of several colors has no label values. Use gray or a palette"
         )
-    return Image(colors.max(axis=2))
+    return Image(np.where(colors.any(axis=2), 255, 0).astype(np.uint8))
 
 
 def read_images(
@@ -148,7 +150,7 @@ def _short_names(paths: Sequence[Path]) -> tuple[str, ...]:
 
 
 def read_votes(path: Path | str) -> Votes:
-    """From a table with the columns item, rater (or worker) and label. An empty label is no vote."""
+    """From the columns item, rater (or worker) and label. An empty label is no vote."""
     from claret.io import read_table
 
     table = read_table(path)

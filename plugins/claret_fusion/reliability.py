@@ -16,8 +16,8 @@ _COPY = 0.2
 """A pair that differs by less than this share of the usual is not independent, and is left out."""
 _FLOOR = 0.15
 """No rater's variance counts as less than this share of the median."""
-_CLEAR_SPREAD = 0.5
-"""Of the log variances. Raters of equal skill seldom pass it, even on a small object."""
+_CLEAR_SPREAD = 0.33
+"""Of the log variances. Raters of equal skill seldom exceed it by a standard error."""
 
 
 def rater_weights(codes: Array) -> Array:

@@ -10,6 +10,7 @@ from claret import Array
 from claret.report import COLORS, Page, color, draw_image, draw_outlines
 from claret_fusion.outcome import MEASURES, Outcome
 from claret_fusion.panel import Panel, marked_box
+from claret_fusion.raters import Interval
 from claret_fusion.votes import UNRATED, Votes
 
 _OUTLINED, _PLOTTED = 6, 40
@@ -33,7 +34,7 @@ def write_report(
     if isinstance(ratings, Votes):
         with page.figure("How sure the consensus is of each item", 9, 2.5) as figure:
             axes = figure.subplots()
-            axes.hist(outcome.fusion.table.max(axis=1).clip(0, 1), 40, (0, 1))
+            axes.hist(outcome.fusion.table.max(axis=1).clip(0, 1), 40, range=(0, 1))
             axes.set(xlabel="Probability of the chosen label", ylabel="Items")
     else:
         _outlines(page, outcome, images, nifti)
@@ -136,4 +137,22 @@ def _raters(page: Page, outcome: Outcome) -> None:
         names = [each.rater[-40:] + f", label {each.label}" * several for each in shown]
         every[0].set_yticks(range(len(shown)), names)
         every[0].set_ylim(len(shown) - 0.5, -0.5)
-    page.table(outcome.rater_rows(), "Raters, with the ends of the 95% intervals")
+    table = [
+        {"rater": each.rater, "label": each.label}
+        | {name: _interval(getattr(each, name), name == "specificity") for name in MEASURES}
+        for each in outcome.raters
+    ]
+    page.table(table, "Raters, with 95% intervals")
+
+
+def _interval(found: Interval, near_one: bool) -> str:
+    value, low, high = (
+        f"{x:.{5 if near_one else 3}f}" for x in (found.value, found.low, found.high)
+    )
+    return (
+        "–"
+        if np.isnan(found.value)
+        else value
+        if np.isnan(found.low)
+        else f"{value} ({low} to {high})"
+    )

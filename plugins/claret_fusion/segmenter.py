@@ -18,7 +18,7 @@ class Segmenter:
 
     classes: Array
     weights: Array
-    """(questions, models to average, features and then the intercept); see `class_probabilities`."""
+    """(questions, models to average, features and the intercept); see `class_probabilities`."""
     dimensions: int
     normalize: bool
 

@@ -83,6 +83,7 @@ class Staple(BetaPriors):
         posterior, previous, bounds = votes.shares(), np.inf, []
         vote_shares = np.bincount(votes.label, weights[votes.item], len(votes.classes))
         log_prior = np.log(_proportions(vote_shares))
+        comparable = np.bincount(votes.item, minlength=1).max() > 1  # a lone vote has to stand
         for _ in range(self.iterations):
             check_abort()
             counts, sizes = ballots.counts(posterior * weights[:, None]), weights @ posterior
@@ -101,6 +102,8 @@ class Staple(BetaPriors):
                 bounds.append(
                     float(raters.bound() + of_classes + np.sum(weights @ entr(posterior)))
                 )
+            if not comparable:
+                break
             posterior = normalized(log_prior + ballots.log_likelihood(log_confusion))
             if np.abs(confusion - previous).max() <= _TOLERANCE:
                 break

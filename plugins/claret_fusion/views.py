@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_fusion.factors import logistic_bound, logistic_curvature, LOG_2PI
+from claret_fusion.factors import LOG_2PI, logistic_bound, logistic_curvature
 from claret_fusion.questions import Question
 
 _FIRST_LOG_ODDS = 3.0
