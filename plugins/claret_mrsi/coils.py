@@ -8,14 +8,13 @@ from claret import Array
 def combine_coils(fids: Array) -> Array:
     """(…, time, coils) to (…, time), in each voxel with the weights that give the best SNR.
 
-    The noise is judged from the last eighth of the signals. The result has the phase of the
-    voxel's strongest coil, and the root of the summed squares of the coils' amplitudes.
+    The result has the phase of the voxel's strongest coil, and the root of the summed squares of
+    the coils' amplitudes.
     """
     *grid, points, coils = fids.shape
     rows = fids.reshape(-1, points, coils)
     rows = np.where(np.isfinite(rows), rows, 0)
-    tail = rows[:, -max(points // 8, 2) :]
-    noise = np.diff(tail, axis=1).reshape(-1, coils).astype(complex)  # less the water's tail
+    noise = _noise(rows)
     covariance = noise.T @ noise.conj() / len(noise)
     ridge = (1e-3 if len(noise) > 10 * coils else 0.3) * np.trace(covariance).real / coils
     color = np.linalg.cholesky(covariance + (ridge or 1.0) * np.eye(coils))
@@ -29,3 +28,13 @@ def combine_coils(fids: Array) -> Array:
         phase = np.exp(1j * np.angle(gains[np.abs(gains).argmax()]))
         combined[row] = white @ direction.conj() * np.linalg.norm(gains) * phase
     return combined.reshape(*grid, points)
+
+
+def _noise(rows: Array) -> Array:
+    """(samples, coils): the quieter frequencies of the signals' second half."""
+    live = np.flatnonzero(rows[:, -1].any(axis=1))
+    tail = rows[live[:: len(live) // 256 + 1] if len(live) else [0], rows.shape[1] // 2 :]
+    spectra = np.fft.fft(tail * np.hanning(tail.shape[1])[:, None], axis=1)
+    power = (np.abs(spectra) ** 2).sum(axis=(0, 2))
+    quiet = power <= 2 * np.median(power)
+    return np.asarray(spectra[:, quiet]).reshape(-1, rows.shape[2])

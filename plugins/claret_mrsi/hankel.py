@@ -13,6 +13,10 @@ from claret import Array
 TOLERANCE = 1e-2
 """The estimated angle between the found subspace and the true one at which a signal is done."""
 _STEPS_BETWEEN_TESTS = 12
+_ROUNDING = 5e-7
+"""What is smaller than this share of the largest singular value is no signal."""
+_ABOVE_NOISE = 2.5
+"""A squared singular value stands out if it is this many times the first that is not kept."""
 
 
 @attrs.define(eq=False)
@@ -47,7 +51,7 @@ class _Recurrence:
                 break
         self.beta[:, k + 1] = _normalize(new)
 
-    def ritz(self, steps: int, count: int) -> tuple[Array, Array]:
+    def ritz(self, steps: int, count: int, exact: bool) -> tuple[Array, Array]:
         """The leading vectors in terms of the u, and their residual over the spectral gap."""
         alpha, beta = self.alpha[:, :steps].astype(float), self.beta[:, : steps + 1].astype(float)
         coupling, k = alpha * beta[:, 1:], np.arange(steps)
@@ -57,7 +61,12 @@ class _Recurrence:
         values, vectors = np.linalg.eigh(tridiagonal)
         gaps = values[:, -count:] - values[:, -count - 1, None] + 1e-12 * values[:, -1:]
         angles = coupling[:, -1:] * np.abs(vectors[:, -1, -count:]) / (gaps + 1e-300)
-        return vectors[:, :, -count:].mT, angles.max(axis=1)
+        real = values[:, -count:] > _ROUNDING**2 * values[:, -1:]
+        leading = vectors[:, :, -count:].mT * (real & (exact | (angles < TOLERANCE)))[:, :, None]
+        angles *= real
+        if not exact:
+            angles *= values[:, -count:] > _ABOVE_NOISE * values[:, -count - 1, None]
+        return leading, angles.max(axis=1)
 
     def keep(self, signals: Array, steps: int) -> "_Recurrence":
         """Go on with some signals, by rising number. Their u move up within the same memory."""
@@ -74,12 +83,16 @@ def _norms(vectors: Array) -> Array:
 
 def _normalize(vectors: Array) -> Array:
     norms = _norms(vectors)
-    vectors.view(np.float32)[:] *= 1 / np.maximum(norms, 1e-15)[:, None]
+    vectors.view(np.float32)[:] *= ((norms > _ROUNDING) / norms.clip(_ROUNDING))[:, None]
     return norms
 
 
-def leading_vectors(signals: Array, count: int) -> Array:
-    """(signals, count, rows): left singular vectors of each signal's nearly square matrix."""
+def leading_vectors(signals: Array, count: int, exact: bool = True) -> Array:
+    """(signals, count, rows): left singular vectors of each signal's nearly square matrix.
+
+    Unless `exact`, only those must converge that stand out. Those of noise take longest, and
+    come back as zero if they have not converged by then.
+    """
     batch, points = signals.shape
     rows = points - points // 2
     most = min(6 * count + 48, rows - 1)
@@ -95,10 +108,11 @@ def leading_vectors(signals: Array, count: int) -> Array:
     _normalize(state.left[:, 0])
     found = np.empty((batch, count, rows), complex)
     waiting, taken = np.arange(batch), 0
-    for steps in [*range(4 * count + 6, most, _STEPS_BETWEEN_TESTS), most]:
+    first = 4 * count + 6 if exact else count + 13
+    for steps in [*range(first, most, _STEPS_BETWEEN_TESTS), most]:
         for k in range(taken, steps):
             state.step(k)
-        weights, angles = state.ritz(steps, count)
+        weights, angles = state.ritz(steps, count, exact)
         done = (angles < TOLERANCE) | (steps == most)
         vectors = weights[done].astype(np.float32) @ state.left[done, :steps].view(np.float32)
         found[waiting[done]] = vectors.view(np.complex64)

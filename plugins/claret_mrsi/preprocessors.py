@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from claret import Array, Block, InputError, Preprocessor, parameter
-from claret_mrsi.scan import Scan, ppm_axis
+from claret_mrsi.scan import WATER_PPM, Scan, ppm_axis
 
 _SPECTRUM_STEP_PPM = 0.008
 
@@ -35,6 +35,7 @@ class WaterRemoval(_OnSignals):
 
     components: int = parameter(15, "How many to fit.", minimum=1, maximum=64)
     band_ppm: tuple[float, float] = parameter((4.15, 5.15), "The components to subtract.")
+    exact: bool = parameter(True, "Converge even the components that fit only noise.")
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi.water import remove_water
@@ -42,7 +43,9 @@ class WaterRemoval(_OnSignals):
         acquisition = _acquisition(block, self)
         if block.meta.get("nucleus", "1H") != "1H":
             return block
-        cleaned = remove_water(block.values, *acquisition, self.band_ppm, self.components)
+        cleaned = remove_water(
+            block.values, *acquisition, self.band_ppm, self.components, self.exact
+        )
         return attrs.evolve(block, values=cleaned)
 
 
@@ -69,10 +72,12 @@ class Alignment(_OnSignals):
         from claret_mrsi.alignment import align
 
         acquisition = _acquisition(block, self)
-        if block.meta.get("nucleus", "1H") != "1H" or not self.peaks_ppm:
-            raise InputError("alignment needs a ¹H scan and at least one of peaks_ppm")
+        if not self.peaks_ppm:
+            raise InputError("alignment needs at least one of peaks_ppm")
+        as_protons = 0 if block.meta.get("nucleus", "1H") == "1H" else WATER_PPM
+        peaks = [ppm + as_protons for ppm in self.peaks_ppm]
         fids = block.values.reshape(*block.meta.get("grid", [len(block.values)]), -1)
-        aligned = align(fids, *acquisition, self.peaks_ppm, self.most_ppm)
+        aligned = align(fids, *acquisition, peaks, self.most_ppm)
         return attrs.evolve(block, values=aligned.reshape(block.values.shape))
 
 

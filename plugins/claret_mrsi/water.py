@@ -16,6 +16,8 @@ from claret_mrsi.scan import WATER_PPM
 
 WATER_BAND_PPM = (4.15, 5.15)
 _POINTS_PER_BATCH = 2**15
+_INSTANT = -10.0
+"""The log of a pole that is as good as zero, and stands for no component."""
 
 
 def remove_water(
@@ -24,24 +26,28 @@ def remove_water(
     frequency_mhz: float,
     band_ppm: tuple[float, float] = WATER_BAND_PPM,
     components: int = 15,
+    exact: bool = True,
 ) -> Array:
-    """(…, time) signals less their water. Those that are zero or not finite come back as zero."""
+    """(…, time) signals less their water. Those that are zero or not finite come back as zero.
+
+    Without `exact`, components that fit only noise may be left out, which is three times faster.
+    """
     rows = fids.reshape(-1, fids.shape[-1])
     live = np.flatnonzero(np.isfinite(rows).all(axis=1) & rows.any(axis=1))
     size = max(_POINTS_PER_BATCH // rows.shape[1], 1)
     batches = {start: live[start : start + size] for start in range(0, len(live), size)}
     low, high = sorted((WATER_PPM - ppm) * frequency_mhz * dwell_s for ppm in band_ppm)
-    shared = rows, low, high, min(components, rows.shape[1] // 4)
+    shared = rows, low, high, min(components, rows.shape[1] // 4), exact
     cleaned = np.zeros(rows.shape, np.result_type(rows, np.complex64))
     for start, result in parallel_stream(_clean, batches, shared):
         cleaned[batches[start]] = result
     return cleaned.reshape(fids.shape)
 
 
-def _clean(batch: Array, shared: tuple[Array, float, float, int], rng: Generator) -> Array:
-    rows, low, high, components = shared
+def _clean(batch: Array, shared: tuple[Array, float, float, int, bool], rng: Generator) -> Array:
+    rows, low, high, components, exact = shared
     signals = rows[batch].astype(complex)
-    rates = _rates(leading_vectors(signals, components), signals.shape[1])
+    rates = _rates(leading_vectors(signals, components, exact), signals.shape[1])
     cycles = rates.imag / (2 * np.pi)
     return np.asarray(signals - _fitted(signals, rates, (low <= cycles) & (cycles <= high)))
 
@@ -51,7 +57,7 @@ def _rates(vectors: Array, points: int) -> Array:
     early = vectors[:, :, :-1].conj()
     gram = early @ vectors[:, :, :-1].mT + 1e-13 * np.eye(vectors.shape[1])
     poles = np.linalg.eigvals(np.linalg.solve(gram, early @ vectors[:, :, 1:].mT))
-    growth = np.clip(np.log(np.abs(poles) + 1e-300), -10, 200 / points)
+    growth = np.clip(np.log(np.abs(poles) + 1e-300), _INSTANT, 200 / points)
     return np.asarray(growth + 1j * np.angle(poles))
 
 
@@ -69,6 +75,7 @@ def _fitted(signals: Array, rates: Array, wanted: Array) -> Array:
     scale = np.einsum("bkk->bk", gram).real[:, :, None] ** -0.5
     folded = np.pad(signals, [(0, 0), (0, width**2 - points)]).reshape(count, width, width)
     moments = (coarse.conj() @ folded * fine.conj()).sum(axis=2, keepdims=True)
+    scale *= (rates.real > _INSTANT)[:, :, None]
     balanced = scale * gram * scale.mT + 1e-13 * np.eye(rates.shape[1])
     amplitudes = scale * np.linalg.solve(balanced, scale * moments) * wanted[:, :, None]
     return np.asarray((amplitudes * coarse).mT @ fine).reshape(count, -1)[:, :points]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pydicom
+from pydicom.dataelem import RawDataElement
 
 from claret import Array, InputError
 from claret_mrsi.formats import converters
@@ -14,6 +15,7 @@ _STANDARD = "1.2.840.10008.5.1.4.1.1.4.2"
 _SIEMENS = "1.3.12.2.1107.5.9.1"
 _PHILIPS = "1.3.46.670589.11.0.0.12.1"
 _PHILIPS_FRAME, _PHILIPS_MIX = (0x2005, 0x140F), (0x2005, 0x1304)
+_UNDEFINED = 0xFFFFFFFF
 _PHILIPS_EDITED = (0x2005, 0x1597)
 
 
@@ -27,6 +29,9 @@ def read_dicom(path: Path) -> Scan:
     if not holds_spectra(path):
         raise InputError(f"{path}: this DICOM file holds no spectra")
     data = pydicom.dcmread(path)
+    last = data.get_item(max(data.keys()))
+    if isinstance(last, RawDataElement) and len(last.value or b"") < last.length < _UNDEFINED:
+        raise InputError(f"{path}: the file is cut short")
     if data.SOPClassUID == _PHILIPS:
         return converters.read_classic_philips_dicom(path)
     if data.SOPClassUID == _SIEMENS:
