@@ -17,6 +17,8 @@ from claret_fusion.weighted_vote import Contest, tally
 
 _SCALES = (0.35, 0.8, 1.5, 3.0)
 """In voxels of the finest axis. The first only breaks ties."""
+_WIDTH_IN_SCALES = 13
+"""Smoothing shrinks an object that is not this many times wider than the scale."""
 _PRIORS = ((2.0, 1.0), (8.0, 2.0), (40.0, 10.0))
 """Right and wrong votes. The stronger the prior, the closer the result is to the plain vote."""
 _TRIAL_VOXELS, _TRIAL_RATERS = 2**17, 6
@@ -51,14 +53,18 @@ def _best_smoothing(panel: Panel, weights: Array, steps: tuple[float, ...]) -> f
     """The scale at which the others' consensus best predicts each of the most reliable raters."""
     if len(weights) < 3:
         return _SCALES[0]
-    codes, errors = _busiest_window(panel.codes), np.zeros(len(_SCALES))
+    codes = _busiest_window(panel.codes)
+    volume = np.count_nonzero(tally(codes, weights, 0) < 0.5) * np.prod(steps)
+    widest = max(_SCALES[1], volume ** (1 / len(steps)) / _WIDTH_IN_SCALES)
+    scales = [sigma for sigma in _SCALES if sigma <= widest]
+    errors = np.zeros(len(scales))
     for rater in np.argsort(-weights, kind="stable")[:_TRIAL_RATERS]:
         others = Contest.of(np.delete(codes, rater, axis=0), len(panel.classes))
         said = codes[rater].take(others.voxels)
-        for trial, sigma in enumerate(_SCALES):
+        for trial, sigma in enumerate(scales):
             guess = others.settle(np.delete(weights, rater), sigma, steps).argmax(axis=0)
             errors[trial] += weights[rater] * np.count_nonzero(guess != said)
-    return _SCALES[errors.argmin()]
+    return scales[errors.argmin()]
 
 
 def _busiest_window(codes: Array) -> Array:

@@ -12,7 +12,14 @@ from claret import Array, InputError, io
 from claret.cli import Output, Summary
 from claret_fusion.fuser import Fuser, fuse
 from claret_fusion.outcome import Outcome
-from claret_fusion.reading import Grid, read_images, read_panel, read_truth, read_votes
+from claret_fusion.reading import (
+    Grid,
+    read_images,
+    read_panel,
+    read_reference,
+    read_truth,
+    read_votes,
+)
 from claret_fusion.segmenter import Segmenter
 
 Writers = dict[str, Callable[[Path], None]]
@@ -63,7 +70,8 @@ class Job:
                 self.out.path.with_suffix("") if self.out.path.suffix == ".gz" else self.out.path
             )
             paths["report"] = plain.with_suffix(".html")
-        endings = dict.fromkeys(_MAP_OUTPUTS, _MAPS) | {"raters": _TABLES}
+        endings: dict[str, tuple[str, ...]] = dict.fromkeys(_MAP_OUTPUTS, _MAPS)
+        endings["raters"] = _TABLES
         endings["consensus"] = _TABLES if is_table else (*_MAPS, ".png")
         outputs = {"consensus": self.out} | {k: self.out.beside(v) for k, v in paths.items() if v}
         taken = [output.path.resolve() for output in outputs.values()]
@@ -119,7 +127,7 @@ class Job:
                 self.stack,
             )
             images = list(panel.images)
-        reference = grid.read(self.reference) if self.reference else None
+        reference = read_reference(self.reference, grid, self.unrated) if self.reference else None
         fusion = fuse(panel, self.fuser) if panel else segmenter.segment(images, grid.spacing)
         outcome = Outcome.of(
             name if panel else "saved model", fusion, panel, reference, grid.spacing

@@ -50,7 +50,7 @@ class Panel:
             raise InputError(f"the spacing {sizes} does not suit masks of shape {shape}")
         if unrated == 0:
             raise InputError("0 is the background, and cannot mark what is unrated")
-        given = [mask.view(np.uint8) if mask.dtype == bool else mask for mask in given]
+        given = [plain_mask(mask) for mask in given]
         box = marked_box(given)
         classes, codes = _encode([mask[box] for mask in given], names, unrated)
         return cls(codes, box, shape, classes, names, sizes, pictures)
@@ -92,6 +92,15 @@ class Panel:
         whole = np.zeros(self.shape, np.float32)
         whole[self.box] = (rated - most) / np.maximum(rated, 1)
         return whole
+
+
+def plain_mask(mask: Array) -> Array:
+    """As numbers. Some programs write NaN for the background, and then there is no 0."""
+    if mask.dtype == bool:
+        return mask.astype(np.uint8)
+    if mask.dtype.kind == "f" and not (mask == 0).any() and not np.isnan(mask).all():
+        return np.where(np.isnan(mask), 0, mask)
+    return mask
 
 
 def marked_box(masks: Sequence[Array]) -> Box:

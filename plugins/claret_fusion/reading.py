@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.io import Image, read_image
-from claret_fusion.panel import Panel
+from claret_fusion.panel import Panel, plain_mask
 from claret_fusion.votes import Votes
 
 _ROUNDING = 0.05
@@ -138,6 +138,16 @@ def read_panel(
     if names:
         panel = attrs.evolve(panel, raters=_short_names(paths))
     return panel if skipped_slices is None else panel.without_blank_slices(skipped_slices), grid
+
+
+def read_reference(path: Path, grid: Grid, unrated: int | None = None) -> Array:
+    """A label image, with NaN where it is unrated; or a map of probabilities, cut at ½."""
+    values = plain_mask(grid.read(path))
+    if values.dtype.kind == "f" and (values % 1 > 0).any():
+        if np.nanmin(values) < 0 or np.nanmax(values) > 1:
+            raise InputError(f"{path}: a reference holds whole numbers, or probabilities")
+        values = np.rint(values)
+    return values if unrated is None else np.where(values == unrated, np.float32("nan"), values)
 
 
 def _short_names(paths: Sequence[Path]) -> tuple[str, ...]:

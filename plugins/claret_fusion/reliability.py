@@ -1,7 +1,8 @@
 """Each rater's weight, from how much the raters differ in pairs.
 
 The volume between two outlines grows with their mean distance. For independent errors its square
-is therefore proportional to variance_i + variance_j, and three or more raters fix the variances.
+is therefore proportional to variance_i + variance_j. Three raters would fix the variances exactly,
+and so mistake any habit that two of them share for skill; four are the least that are weighted.
 """
 
 import numpy as np
@@ -26,7 +27,7 @@ def rater_weights(codes: Array) -> Array:
     They stay equal unless the differences exceed their jackknife error over slabs of the image.
     """
     raters, voxels = codes.shape
-    if raters < 3 or voxels < _BLOCKS:
+    if raters < 4 or voxels < _BLOCKS:
         return np.full(raters, 1 / raters)
     codes = codes[:, :: 1 + raters**2 * voxels // _MOST_COMPARISONS]
     parts = np.array_split(codes, _BLOCKS, axis=1)

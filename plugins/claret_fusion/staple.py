@@ -80,7 +80,7 @@ class Staple(BetaPriors):
 
     def fuse_votes(self, votes: Votes) -> Fusion:
         ballots, weights = Ballots.of(votes), votes.weights
-        posterior, previous, bounds = votes.shares(), np.inf, []
+        posterior, previous, bounds = votes.shares(), np.array(np.inf), []
         vote_shares = np.bincount(votes.label, weights[votes.item], len(votes.classes))
         log_prior = np.log(_proportions(vote_shares))
         comparable = np.bincount(votes.item, minlength=1).max() > 1  # a lone vote has to stand

@@ -41,7 +41,7 @@ class Contest:
         votes = np.array([tally(self.codes, weights, number) for number in range(self.classes)])
         shares, leads = votes / votes.sum(axis=0), _leads(votes) / np.float32(weights.max())
         smooth, clear = np.zeros_like(votes), np.zeros(len(self.voxels), bool)
-        for number in np.flatnonzero(votes.any(axis=1)):
+        for number in np.flatnonzero(votes.any(axis=1)).tolist():
             check_abort()
             winning = self._image(number, (1 + leads[number].clip(-1, 1)) / 2)
             smooth[number] = FilterBank.of(winning, spacing).gaussian(sigma).take(self.voxels)

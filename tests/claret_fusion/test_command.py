@@ -168,3 +168,11 @@ def test_bad_input_is_named_and_nothing_is_written(cli, saved, tmp_path, words, 
     )
     assert message in cli.error("fuse", *words.split(), "-o", "c.png")
     assert set(tmp_path.iterdir()) == set(files)
+
+
+def test_nan_as_background_and_a_soft_reference(cli, saved):
+    masks = saved(np.where(FLAT.masks, np.float32(1), np.nan), "{}.tif")
+    (soft,) = saved([np.where(FLAT.truth, 0.8, 0.2)], "truth.tif")
+    found = cli.json("fuse", *masks, "--reference", soft, "-o", "c.tif", "--no-report")
+    assert np.array_equal(read_image("c.tif").values, fuse(FLAT.masks).labels)
+    assert found["reference"]["dice"] == dice(fuse(FLAT.masks).labels, FLAT.truth)
