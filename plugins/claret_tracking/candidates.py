@@ -27,7 +27,8 @@ def find_candidates(movie: Movie, steps: Array, frame: int, max_gap: int) -> Can
     """Follow the flow from one frame, over up to `max_gap` frames in which a cell was missed."""
     rows, times = movie.rows(frame), movie.times
     expected = movie.positions[rows] + steps[rows]
-    targets, residuals = [], []
+    targets: list[Array] = []
+    residuals = []
     for later in range(frame + 1, min(frame + max_gap + 2, movie.n_frames)):
         if np.rint(times[later] - times[frame]) > max_gap + 1 and targets:
             break

@@ -21,7 +21,7 @@ def confidence(events: Events, probability: Array, parent: Array) -> Array:
     graph = (outgoing, events.source, events.target, parent)
     dividing = np.searchsorted(events.source[events.pairs[:, 0]], np.arange(len(parent) + 1))
     weights = (events.move, dividing, events.pairs, events.division)
-    return np.clip(belief, 0, 1) / (1 + _exchange_odds(chosen, graph, weights))
+    return np.asarray(np.clip(belief, 0, 1) / (1 + _exchange_odds(chosen, graph, weights)))
 
 
 @kernel

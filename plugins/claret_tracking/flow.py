@@ -40,8 +40,7 @@ def predict_steps(movie: Movie, lineage: Lineage) -> Array:
     steps[~known] = 0
     totals, counts = (np.add.reduceat(each, movie.starts[:-1]) for each in (steps, 1.0 * known))
     drift = (totals[movie.frame] - steps) / np.maximum(counts[movie.frame] - known, 1)[:, None]
-    relative = (steps - drift) * known[:, None]
-    near, wide = (_mean_of(movie.neighbors, k, relative, known) for k in (5, NEIGHBORS))
+    near, wide = (_local_flow(movie.neighbors, k, steps, known, drift) for k in (5, NEIGHBORS))
     last = movie.positions - (movie.positions + drift + wide)[lineage.parent]
     last *= ((lineage.parent >= 0) & known[lineage.parent])[:, None]
     own = last * lineage.continues[:, None]
@@ -67,16 +66,17 @@ def _regress(terms: Array, steps: Array) -> Array:
 
 
 @kernel
-def _mean_of(neighbors: Array, k: int, values: Array, known: Array) -> Array:
-    means = np.zeros_like(values)
-    for row in range(len(values)):
+def _local_flow(neighbors: Array, k: int, steps: Array, known: Array, drift: Array) -> Array:
+    """The mean step of the `k` nearest neighbors, beyond the frame's drift."""
+    means = np.zeros_like(steps)
+    for row in range(len(steps)):
         count = 0.5
         for other in neighbors[row, :k]:
             if other >= 0 and known[other]:
                 count += 1
-                for axis in range(values.shape[1]):
-                    means[row, axis] += values[other, axis]
-        for axis in range(values.shape[1]):
+                for axis in range(steps.shape[1]):
+                    means[row, axis] += steps[other, axis] - drift[row, axis]
+        for axis in range(steps.shape[1]):
             means[row, axis] /= count
     return means
 

@@ -80,7 +80,7 @@ def _log_distance(first: Links, second: Links) -> Array:
 def _rounding(movie: Movie) -> Array:
     """The error of positions that lie on a grid, such as whole slices."""
     grid = [np.diff(np.unique(axis[:5000])).min(initial=0.3) for axis in movie.positions.T]
-    return np.array(grid) / 3
+    return np.asarray(np.divide(grid, 3))
 
 
 def _restlessness(movie: Movie, moves: Links, step: Student) -> Array:

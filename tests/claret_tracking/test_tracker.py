@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 import claret
 from claret_tracking import Detections, Lineage, LinkingCost, Tracker, degrade, evaluate, simulate
+from claret_tracking.flow import predict_steps
+from claret_tracking.movie import Movie
 from tests.claret_tracking.references import EMBRYOS, embryo, link_errors
 
 LAPTRACK_ERRORS = dict(zip(EMBRYOS, [(202, 469), (151, 331), (25, 147), (26, 97)], strict=True))
@@ -59,6 +61,14 @@ def test_thick_slices_need_no_spacing():
     truth = simulate(80, 15)
     slices = np.rint(truth.detections.positions / [5, 1, 1])
     assert link_errors(Tracker().track(Detections(truth.detections.t, slices)), truth) < 15
+
+
+@pytest.mark.parametrize("cells", [3, 12, 40])
+def test_random_steps_cannot_be_predicted(cells):
+    truth = simulate(cells, 60, 2, spacing=200, flow=0, division=0, leaving=0)
+    movie = Movie.of(truth.detections)
+    steps = movie.positions[cells:] - movie.positions[:-cells]
+    assert (steps - predict_steps(movie, truth)[:-cells]).std() > 0.95 * steps.std()
 
 
 def test_an_empty_frame_is_bridged():
