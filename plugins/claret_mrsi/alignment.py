@@ -58,7 +58,9 @@ def _match(
     transform = np.exp(np.outer(time, rates)) * fade[:, None]
     rows = fids.reshape(-1, fids.shape[-1])[:, : len(time)]
     magnitude = np.nan_to_num(np.abs(rows @ transform.astype(np.complex64)), posinf=0)
-    heights = np.sqrt((magnitude - ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)).clip(0))
+    # The whole running mean would also hide a small creatine peak beside a large choline peak.
+    baseline = 0.6 * ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)
+    heights = np.sqrt((magnitude - baseline).clip(0))
     match = heights[:, (places - first)[:, None] + np.arange(-reach, reach + 1)].sum(axis=1)
     match /= np.maximum(match.max(axis=1, keepdims=True), 1e-30)
     return np.asarray(match).reshape(*fids.shape[:-1], -1)

@@ -4,6 +4,7 @@ import os
 import re
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -66,7 +67,7 @@ def _stem(path: Path) -> Path:
     return path.with_name(path.name[: len(path.name) - len(ending)] or path.name)
 
 
-def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list["CohortScan"]:
+def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list[CohortScan]:
     """Of one scan in several formats, the first of `SCAN_SUFFIXES` counts."""
     sheet = _Sheet.of(folder, fold_by)
     formats = {file: ending for file in files if file.is_file() and (ending := scan_format(file))}
@@ -84,7 +85,8 @@ def _is_image(path: Path, ending: str) -> bool:
         if ending.startswith(".nii"):
             import nibabel
 
-            return bool(nibabel.load(path).get_data_dtype().kind != "c")  # type: ignore[attr-defined]
+            image: Any = nibabel.load(path)
+            return bool(image.get_data_dtype().kind != "c")
         if ending in (".dcm", ".ima"):
             from claret_mrsi.formats.dicom import holds_spectra
 
@@ -124,18 +126,22 @@ def _entity(key: str, name: str) -> str | None:
 
 def _anatomy(folder: Path, name: str, files: list[Path]) -> Path | None:
     """``NAME_T1w.nii.gz`` or the like, or such an image of the same subject and session."""
-    visit = _entity("sub", name), _entity("ses", name)
     images = {
         file: file.with_name(match[1]).relative_to(folder).as_posix()
         for file in files
         if (match := _ANATOMY.fullmatch(file.name)) and file.is_relative_to(folder)
     }
-    fitting = [
-        file
-        for file, base in images.items()
-        if base == name or (visit[0] and (_entity("sub", base), _entity("ses", base)) == visit)
-    ]
+    fitting = [file for file, base in images.items() if _of_one_visit(base, name)]
     return max(fitting, key=lambda f: SequenceMatcher(None, images[f], name).ratio(), default=None)
+
+
+def _of_one_visit(image: str, scan: str) -> bool:
+    """Words that are no BIDS entities, such as ``visit2``, must be in the scan's name too."""
+    if _entity("sub", scan) is None:
+        return image == scan
+    words = {word for word in re.split("[_/]", image) if not re.match("[a-z]+-|anat$", word)}
+    same = all(_entity(key, image) == _entity(key, scan) for key in ("sub", "ses"))
+    return same and words <= set(re.split("[_/]", scan))
 
 
 def _key(name: Path | str) -> str:
@@ -175,12 +181,10 @@ class _Sheet:
         return cls(table, rows)
 
     def row(self, name: str) -> tuple[str, ...]:
-        """A scan is listed by its path in the cohort, or by its file's name alone."""
-        keys = (key for key in (_key(name), _key(Path(name).name)) if key in self.rows)
-        return next((self.rows[key][1] for key in keys), ("", "", ""))
+        return self.rows.get(_key(name), (0, ("", "", "")))[1]
 
     def require_all(self, present: set[str]) -> None:
-        names = present | {Path(key).name for key in present}
         for key, (number, _) in self.rows.items():
-            if self.table is not None and key not in names:
-                raise self.table.error(number, "scan", f"there is no scan {key!r} in the folder")
+            if self.table is not None and key not in present:
+                cause = f"there is no scan {key!r}. Give its path from the cohort's folder"
+                raise self.table.error(number, "scan", cause)

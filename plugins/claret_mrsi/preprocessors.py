@@ -129,7 +129,7 @@ class Rebinning(Preprocessor):
 
 
 def _cubic_b_spline(x: Array) -> Array:
-    return np.asarray((2 - np.abs(x)).clip(0) ** 3 - 4 * (1 - np.abs(x)).clip(0) ** 3) / 6
+    return np.asarray(((2 - np.abs(x)).clip(0) ** 3 - 4 * (1 - np.abs(x)).clip(0) ** 3) / 6)
 
 
 @attrs.frozen

@@ -91,7 +91,7 @@ def _checked(path: Path, scan: Scan) -> Scan:
         if not low <= value <= high
     ]
     if faults:
-        raise InputError(f"{path}: {'; '.join(faults)}")
+        raise InputError(f"{path}: {'; '.join(faults)}. For training, convert the scan that way")
     if not FEWEST_POINTS <= scan.points <= MOST_POINTS:
         raise InputError(
             f"{path}: a signal must have {FEWEST_POINTS} to {MOST_POINTS:,} points, "

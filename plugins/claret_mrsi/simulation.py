@@ -172,7 +172,7 @@ def _signals(
         return np.asarray(np.exp(np.outer(rates, time)).mean(axis=0))
 
     def phases() -> Array:
-        return np.exp(1j * (rng.uniform(0, 2 * np.pi) + _smooth(rng, grid)))
+        return np.asarray(np.exp(1j * (rng.uniform(0, 2 * np.pi) + _smooth(rng, grid))))
 
     grade, terms = rng.uniform(0.4, 1.25), []
     for each in model.metabolites:

@@ -25,7 +25,7 @@ def read_anatomy(path: Path | str) -> Image:
     if not placed or image.affine is None or not abs(np.linalg.det(image.affine)) > 0:
         raise InputError(f"{path}: the image states no position, so no map can be laid over it")
     volume = np.atleast_3d(image.values)
-    return Image(volume[(..., *[0] * (volume.ndim - 3))], image.affine)
+    return Image(volume.reshape(*volume.shape[:3], -1)[..., 0], image.affine)
 
 
 def _apply(affine: Array, points: Array) -> Array:

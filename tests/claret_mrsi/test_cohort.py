@@ -93,3 +93,13 @@ def test_training_refuses_a_cohort_that_would_mislead(cli, tmp_path, name, scan,
         if each:
             mrsi.write_scan(each, tmp_path / f"c/{stem}.nii")
     assert cause in cli.error("train", tmp_path / "c", "-o", tmp_path / "study.h5")
+
+
+def test_a_scan_never_gets_the_anatomy_of_another_visit_or_patient(tmp_path):
+    for name in ("sub-01_visit2_mrsi.nii", "scan.nii", "new/scan.nii"):
+        mrsi.write_scan(SCAN, tmp_path / name)
+    write_image(Image(np.ones((2, 2, 2)), np.eye(4)), tmp_path / "sub-01_visit1_T1w.nii")
+    (tmp_path / "cohort.csv").write_text("scan,patient,anatomy\nscan,a,sub-01_visit1_T1w.nii\n")
+    assert mrsi.find_scan(tmp_path / "scan.nii").anatomy
+    assert not mrsi.find_scan(tmp_path / "new/scan.nii").anatomy
+    assert not mrsi.find_scan(tmp_path / "sub-01_visit2_mrsi.nii").anatomy

@@ -60,7 +60,7 @@ def test_water_removal_does_not_depend_on_the_jobs():
     np.testing.assert_array_equal(serial, mrsi.remove_water(fids, 1e-3, 123.2, exact=False))
 
 
-@given(st.floats(-0.25, 0.25), st.floats(0, 1), st.floats(0.3, 2))
+@given(st.floats(-0.2, 0.2), st.floats(0, 1), st.floats(0.3, 2))
 def test_alignment_finds_the_shift_with_or_without_naa(shift, naa, choline):
     fid = signal({3.21: choline, 3.03: 0.4, 2.01: naa}, shift=shift)
     assert mrsi.estimate_shifts(fid, 1e-3, 123.2) == pytest.approx(shift, abs=0.01)

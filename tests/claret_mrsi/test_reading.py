@@ -99,11 +99,9 @@ def test_a_raw_file_needs_its_dwell_time_and_converts_without_a_position(cli, mr
 
 
 def test_nifti_1_with_other_units(tmp_path):
-    scan = mrsi.read_scan(
-        nifti(tmp_path / "a.nii", GRID, nibabel.Nifti1Image, 1, ("meter", "msec"))
-    )
+    scan = mrsi.read_scan(nifti(tmp_path / "a.nii", GRID, nibabel.Nifti1Image, 1, ("mm", "msec")))
     assert scan.dwell_s == pytest.approx(1e-3)
-    assert scan.affine is None or scan.affine[0, 0] == 8000
+    assert scan.affine[0, 0] == 8
     scan = mrsi.read_scan(nifti(tmp_path / "b.nii", GRID, dwell=1000, units=("micron", "usec")))
     assert (scan.dwell_s, scan.affine[0, 0]) == pytest.approx((1e-3, 8e-3))
 
@@ -148,11 +146,12 @@ def test_a_siemens_rda_grid(mrs, tmp_path):
 def test_a_philips_sdat_grid(tmp_path):
     bits = (4 * GRID.transpose(2, 1, 0, 3).conj()).astype("<c8", order="C").view("<u4")
     (tmp_path / "a.SDAT").write_bytes(((bits << 16) | (bits >> 16)).tobytes())
-    fields = dict(
-        samples=128, rows=24, dim2_pnts=4, dim3_pnts=3, phase_encoding_enable='"yes"',
-        sample_frequency=1000, synthesizer_frequency=123200000, nucleus="1H", echo_time=144,
-        repetition_time=1500, phase_encoding_fov=40, slice_thickness=12, slice_distance=15,
-    )  # fmt: skip
+    fields = {
+        "samples": 128, "rows": 24, "dim2_pnts": 4, "dim3_pnts": 3,
+        "sample_frequency": 1000, "synthesizer_frequency": 123200000, "nucleus": "1H",
+        "repetition_time": 1500, "phase_encoding_fov": 40, "slice_thickness": 12,
+        "slice_distance": 15, "echo_time": 144, "phase_encoding_enable": '"yes"',
+    }  # fmt: skip
     for axis, offset in (("lr", 5), ("ap", 6), ("cc", 7)):
         fields |= {f"si_{axis}_off_center": offset, f"si_{axis}_off_angulation": 0}
     (tmp_path / "a.spar").write_text("".join(f"{key} : {value}\n" for key, value in fields.items()))

@@ -35,9 +35,10 @@ def _scan(sdat: Path, header: Mapping[str, str]) -> Scan:
         raise InputError(
             f"{sdat}: it has {size:,} bytes, but its header needs {8 * points * rows:,}"
         )
-    fids = _vax_floats(sdat.read_bytes()).view(np.complex64).conj().reshape(rows, points)
+    fids: Array = _vax_floats(sdat.read_bytes()).view(np.complex64).conj().reshape(rows, points)
     nx, ny = (int(header.get(f"dim{n}_pnts") or 1) for n in (2, 3))
     notes: tuple[str, ...]
+    affine: Array | None
     if header.get("phase_encoding_enable") == "yes" and rows > 1:
         if rows % (nx * ny):
             raise InputError(f"{sdat}: its {rows} rows do not fill a grid of {nx} × {ny}")
