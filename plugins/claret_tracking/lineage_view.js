@@ -90,7 +90,7 @@ function drawFamily(pen, at, isNow) {
     strokeLinks(pen, members, at, color, 3);
     fillDots(pen, members.filter(isNow), at, color, 8);
   }
-  if (chosen >= 0) fillDots(pen, [chosen], at, "white", 9);
+  if (chosen >= 0) fillDots(pen, [chosen], at, ANCESTOR, 12);
 }
 
 function draw() {

@@ -145,6 +145,8 @@ def _checked_ids(table: Table, column: str, ids: Any) -> Array:
         "another row has this id. Rename the column to have the rows numbered": ids.duplicated(),
         "an id cannot be empty or -1, which stands for no parent": ids.isin([-1, "-1", "", np.nan]),
     }
+    if len(ids) and fold_case(ids.iloc[-1]) in ("total", "sum", "mean", "average"):
+        raise table.error(len(ids) - 1, column, "this row sums up the others. Remove it")
     for cause, bad in reversed(faults.items()):
         if bad.any():
             row = int(bad.argmax())

@@ -88,6 +88,7 @@ def test_one_frame_without_ids(cli, folder):
         ("", [], "empty"),
         ("id,t,y\n1,0,1\n", [], "no column 'x'"),
         ("id,t,y,x\n1,0,1,1\n1,1,1,1\n", [], "row 3, column 'id'"),
+        ("id,t,y,x\n1,0,1,1\nTotal,0,1,1\n", [], "sums up the others"),
         ("id,t,y,x\n-1,0,1,1\n", [], "stands for no parent"),
         ("id,t,y,x\n1,0,1,1\n2,1,,1\n", [], "row 3, column 'y'"),
         ("t,z,y,x\n0,1,1,1\n", ["--spacing", 1, 1], "Z Y X"),
