@@ -10,7 +10,7 @@ Palette = Literal["traffic", "colorblind"]
 
 PALETTES: dict[str, tuple[tuple[int, int, int], ...]] = {
     "traffic": ((0, 170, 60), (255, 225, 0), (225, 20, 20)),
-    "colorblind": ((0, 114, 178), (245, 245, 245), (230, 120, 0)),
+    "colorblind": ((0, 114, 178), (240, 228, 66), (200, 70, 0)),
 }
 """Red, green and blue at tumor probabilities of 0, ½ and 1."""
 OPACITY = 0.7

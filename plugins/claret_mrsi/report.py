@@ -18,7 +18,7 @@ from claret_mrsi.source import DISCLAIMER
 
 _KEYS = {
     "traffic": "Green is healthy, yellow undecided and red tumor.",
-    "colorblind": "Blue is healthy, white undecided and orange tumor.",
+    "colorblind": "Blue is healthy, yellow undecided and dark orange tumor.",
 }
 _PICTURE = "document.getElementById('map').src = 'data:image/png;base64,' + data;"
 
