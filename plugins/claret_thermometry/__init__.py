@@ -1,0 +1,5 @@
+"""MR thermometry: tell real heat from artifacts. Names are imported on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,120 @@
+"""``claret thermal``."""
+
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+import numpy as np
+
+from claret import InputError
+from claret.cli import Output, Summary, command
+from claret.io import Image, write_image, write_table
+from claret_thermometry.analysis import HotSpot, analyze
+from claret_thermometry.bioheat import TISSUES
+from claret_thermometry.paper import PaperMethod, inlier_detection_score
+from claret_thermometry.phase import TURNS
+from claret_thermometry.reading import read_series
+from claret_thermometry.series import BODY_C, Heating, Verdict
+
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+_PLAN = PaperMethod()
+
+
+@command(output="The folder to write.", context_settings={"show_default": True})
+@click.argument("series", type=click.Path(path_type=Path))
+@click.option(
+    "--heating",
+    nargs=2,
+    type=float,
+    required=True,
+    metavar="START END",
+    help="Seconds from the first frame.",
+)
+@click.option(
+    "--magnitude", type=click.Path(path_type=Path), help="The anatomy, on the series' grid."
+)
+@click.option("--method", type=click.Choice(["default", "paper"]), default="default")
+@click.option("--tissue", type=click.Choice(list(TISSUES)), default="brain")
+@click.option(
+    "--target",
+    nargs=3,
+    type=float,
+    metavar="X Y Z",
+    help="Voxel indices.  [default: the hottest spot]",
+)
+@click.option("--frame-time", "frame_time_s", type=_POSITIVE, help="Seconds between frames.")
+@click.option(
+    "--echo-time", "echo_time_ms", type=_POSITIVE, help="In ms. The series is then phase."
+)
+@click.option("--field", "field_t", type=_POSITIVE, help="In tesla, for phase.")
+@click.option("--phase-unit", type=click.Choice(list(TURNS)), help="If the range does not show it.")
+@click.option(
+    "--baseline", "baseline_c", default=BODY_C, help="°C at the first frame of phase or rises."
+)
+@click.option("--invert", is_flag=True, help="For phase of the opposite sign.")
+@click.option(
+    "--planned",
+    nargs=2,
+    type=_POSITIVE,
+    default=(_PLAN.planned_rise_c, _PLAN.planned_width_mm),
+    metavar="RISE WIDTH",
+    help="For paper: °C, and the focus's deviation in mm.",
+)
+@click.option(
+    "--thresholds",
+    nargs=2,
+    type=click.FloatRange(0, 1),
+    default=(_PLAN.low, _PLAN.high),
+    metavar="LOW HIGH",
+    help="For paper.",
+)
+def thermal(
+    series: Path,
+    out: Output,
+    heating: tuple[float, float],
+    method: str,
+    tissue: str,
+    target: tuple[float, float, float] | None,
+    planned: tuple[float, float],
+    thresholds: tuple[float, float],
+    **reading: Any,
+) -> Summary:
+    """Class each pixel of a temperature or phase SERIES: heat, doubtful, too noisy or not heat.
+
+    SERIES is NIfTI, HDF5 or a folder of DICOM images. This is research software.
+    """
+    maps, sonication = read_series(series, **reading), Heating(*heating)
+    paper = PaperMethod(*planned, *thresholds) if method == "paper" else None
+    try:
+        analysis = analyze(maps, sonication, TISSUES[tissue], paper, target)
+    except InputError as error:
+        raise InputError(f"{series}: {error}") from error
+    spots = analysis.spot_records()
+    with out.staged() as folder:
+        folder.mkdir()
+        write_image(Image(analysis.classes, maps.affine), folder / "classes.nii.gz")
+        write_image(Image(analysis.dose(), maps.affine), folder / "cem43.nii.gz")
+        columns = [field.name for field in attrs.fields(HotSpot)][:-2]
+        write_table(
+            {name: [spot[name] for spot in spots] for name in columns}, folder / "spots.csv"
+        )
+        if out.report:
+            from claret_thermometry.report import thermal_page
+
+            thermal_page(maps, sonication, analysis).write(folder / "report.html")
+    pixels = {each.name.lower(): int(np.sum(analysis.classes == each)) for each in Verdict}
+    score = inlier_detection_score(analysis.classes == Verdict.HEAT, maps.celsius)
+    data = {"method": method, "spots": spots, "pixels": pixels, "noise_c": analysis.noise_c}
+    line = (
+        "({x}, {y}, {z}): {peak_c:.1f} °C, {diameter_mm:.1f} mm wide, "
+        "{distance_mm:.1f} mm from the target"
+    )
+    lines = [
+        f"Hot spots: {len(spots)}",
+        *(f"  {line.format(**spot)}" for spot in spots[:20]),
+        "Pixels: "
+        + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in pixels.items()),
+        f"Wrote {out.path}. This is research software, not a medical device.",
+    ]
+    return Summary(data | {"inlier_detection_score": score, "output": out.path}, lines)

@@ -1,0 +1,90 @@
+"""From a file to temperatures in °C."""
+
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from claret import Array, InputError
+from claret.io import read_image
+from claret_thermometry import phase
+from claret_thermometry.recording import Recording, read_recording
+from claret_thermometry.series import BODY_C, Series
+
+NO_SIGNAL = 0.05
+"""Where the magnitude is below this share of its 99th percentile, the phase means nothing."""
+
+
+def read_series(
+    path: Path | str,
+    magnitude: Path | str | None = None,
+    *,
+    frame_time_s: float | None = None,
+    echo_time_ms: float | None = None,
+    field_t: float | None = None,
+    phase_unit: str | None = None,
+    baseline_c: float = BODY_C,
+    invert: bool = False,
+) -> Series:
+    """Read temperatures, rises, phase or complex images. The arguments override the file.
+
+    `baseline_c` is added to rises and to phase. `invert` mirrors each pixel at its first frame.
+    """
+    found = read_recording(Path(path))
+    found = attrs.evolve(
+        found,
+        is_phase=found.is_phase or bool(phase_unit or echo_time_ms),
+        echo_time_ms=echo_time_ms or found.echo_time_ms,
+        field_t=field_t or found.field_t,
+    )
+    try:
+        values = _with_slices(found.values)
+        times = found.times_s if frame_time_s is None else np.arange(values.shape[3]) * frame_time_s
+        if times is None or len(times) != values.shape[3] or not (np.diff(times) > 0).all():
+            raise InputError("it does not give the times of its frames. Give --frame-time")
+        celsius = _celsius(values, found, phase_unit, baseline_c)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    anatomy = np.abs(values) if np.iscomplexobj(values) else found.magnitude
+    if magnitude is not None:
+        source = Path(magnitude)
+        anatomy = read_recording(source).values if source.is_dir() else read_image(source).values
+    if anatomy is not None:
+        if anatomy.shape[:2] != values.shape[:2] or anatomy.size % values[..., 0].size:
+            raise InputError(
+                f"{magnitude or path}: the magnitude is {anatomy.shape}, the series {values.shape}"
+            )
+        anatomy = np.abs(anatomy).reshape(*values.shape[:3], -1).mean(axis=3)
+        if found.is_phase or np.iscomplexobj(values):
+            celsius[anatomy < NO_SIGNAL * np.nanpercentile(anatomy, 99)] = np.nan
+    return Series(
+        2 * celsius[..., :1] - celsius if invert else celsius,
+        times - times[0],
+        found.affine,
+        anatomy,
+    )
+
+
+def _with_slices(values: Array) -> Array:
+    if values.ndim not in (3, 4) or min(values.shape[:2]) < 8:
+        raise InputError(f"a series is (x, y, slice, time), at least 8 × 8; this is {values.shape}")
+    if values.dtype.kind not in "iufc" or not np.isfinite(values[..., 0]).any():
+        raise InputError("it holds no numbers")
+    return values if values.ndim == 4 else values[:, :, None]
+
+
+def _celsius(values: Array, found: Recording, unit: str | None, baseline_c: float) -> Array:
+    if found.is_phase or np.iscomplexobj(values):
+        angles = np.angle(values) if np.iscomplexobj(values) else phase.radians(values, unit)
+        if not (found.echo_time_ms and found.field_t):
+            raise InputError("to turn phase into temperature, give --echo-time and --field")
+        rise = phase.temperature_rise(angles, float(found.echo_time_ms), float(found.field_t))
+        return rise + np.float32(baseline_c)
+    first = values[..., 0][np.isfinite(values[..., 0])]
+    typical = float(np.median(first[first != 0])) if first.any() else 0.0
+    if (phase.phase_unit(values) and first.any()) or np.median(np.abs(first)) > 150 or typical > 60:
+        raise InputError(
+            f"its values, from {np.nanmin(values):g} to {np.nanmax(values):g}, are not °C. "
+            "If they are phase, give --echo-time and --field"
+        )
+    return np.asarray(values + (baseline_c if typical < 10 else 0.0), np.float32)

@@ -1,0 +1,87 @@
+"""The report: the raw map, the threshold mask and the classes, and each spot's course."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+
+from claret import Array
+from claret.report import COLORS, Page, draw_image
+from claret_thermometry.analysis import Analysis
+from claret_thermometry.paper import THRESHOLD_C
+from claret_thermometry.series import Heating, Series, Verdict
+
+_CLASS_COLORS = ListedColormap(["#00000000", COLORS[1], "#f0e442", f"{COLORS[5]}55"])
+_SHOWN = 6
+
+
+def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
+    """The page, not yet written."""
+    page = Page("MR thermometry", "Research software. Do not steer a treatment by it.")
+    counts = np.bincount(analysis.classes.ravel(), minlength=4)
+    hottest = f"{max(spot.peak_c for spot in analysis.spots):.1f} °C" if analysis.spots else "–"
+    page.tiles(
+        {
+            "Hot spots": str(len(analysis.spots)),
+            "Highest reading in one": hottest,
+            "Doubtful pixels": f"{counts[Verdict.DOUBTFUL]:,}",
+            "Too noisy to tell": f"{counts[Verdict.TOO_NOISY] / counts.sum():.0%}",
+        }
+    )
+    if analysis.noise_c is None:
+        page.notice(
+            "The published method hides spots that are hotter, weaker or wider than planned.", "bad"
+        )
+    slices = list(dict.fromkeys(spot.z for spot in analysis.spots)) or [
+        analysis.classes.shape[2] // 2
+    ]
+    for z in slices[:_SHOWN]:
+        caption = f"Slice {z}. Orange is heat, yellow doubtful, and pale blue too noisy to tell."
+        with page.figure(caption, 10, 3.5) as figure:
+            _draw_maps(figure, series, analysis, z)
+    if analysis.spots:
+        page.table(analysis.spot_records(), "Hot spots. The diameter is at half the height.")
+        with page.figure(
+            "Measured and fitted temperature. The heating is shaded.", 10, 2.6
+        ) as figure:
+            _draw_courses(figure, heating, analysis)
+    return page
+
+
+def _draw_maps(figure: Any, series: Series, analysis: Analysis, z: int) -> None:
+    raw, threshold, ours = figure.subplots(1, 3)
+    highest, spacing = np.fmax.reduce(series.celsius[:, :, z], axis=2), series.pixel_mm[::-1]
+    top = max([THRESHOLD_C + 4, *(spot.peak_c for spot in analysis.spots)])
+
+    def draw(axes: Any, image: Array, **style: Any) -> Any:
+        return draw_image(axes, image.T, spacing, origin="lower", interpolation="nearest", **style)
+
+    baseline = np.nanmedian(series.celsius[..., 0])
+    figure.colorbar(
+        draw(raw, highest, cmap="inferno", vmin=baseline, vmax=top), ax=raw, label="°C", shrink=0.8
+    )
+    raw.set_title("Highest reading")
+    masks = {
+        f"Above {THRESHOLD_C:g} °C": highest > THRESHOLD_C,
+        "Classes": analysis.classes[:, :, z],
+    }
+    for axes, (title, mask) in zip((threshold, ours), masks.items(), strict=True):
+        draw(
+            axes, np.zeros_like(highest) if series.magnitude is None else series.magnitude[:, :, z]
+        )
+        draw(axes, mask.astype(np.uint8), cmap=_CLASS_COLORS, vmin=0, vmax=3)
+        axes.set_title(title)
+
+
+def _draw_courses(figure: Any, heating: Heating, analysis: Analysis) -> None:
+    spots, times = analysis.spots[:_SHOWN], analysis.times_s
+    for axes, spot in zip(
+        figure.subplots(1, max(len(spots), 3), squeeze=False)[0], [*spots, None, None], strict=False
+    ):
+        if spot is None:
+            axes.remove()
+            continue
+        axes.axvspan(heating.start_s, min(heating.end_s, times[-1]), color="0.93")
+        axes.plot(times, spot.measured_c, ".", times, spot.fitted_c)
+        axes.set(title=f"({spot.x}, {spot.y}, {spot.z})", xlabel="s")
+    figure.axes[0].set_ylabel("°C")

@@ -1,0 +1,56 @@
+"""Temperature maps over time, and when the heat was on."""
+
+import enum
+
+import attrs
+import numpy as np
+
+from claret import Array, InputError
+
+BODY_C = 37.0
+
+
+class Verdict(enum.IntEnum):
+    """A pixel's class."""
+
+    NOT_HEAT = 0
+    HEAT = 1
+    DOUBTFUL = 2
+    TOO_NOISY = 3
+
+
+@attrs.frozen
+class Heating:
+    """Seconds from the first frame."""
+
+    start_s: float
+    end_s: float
+
+    def __attrs_post_init__(self) -> None:
+        if not -np.inf < self.start_s < self.end_s < np.inf:
+            raise InputError(
+                f"Heating must end after it starts, not {self.start_s} to {self.end_s}"
+            )
+
+    def delayed(self, seconds: float) -> "Heating":
+        return Heating(self.start_s + seconds, self.end_s + seconds)
+
+
+@attrs.frozen(eq=False)
+class Series:
+    """`celsius` is (x, y, slice, time). NaN marks pixels without signal."""
+
+    celsius: Array
+    times_s: Array
+    affine: Array = attrs.field(factory=lambda: np.eye(4))
+    magnitude: Array | None = None
+    """(x, y, slice): the anatomy."""
+
+    @property
+    def pixel_mm(self) -> tuple[float, float]:
+        x, y = np.linalg.norm(self.affine[:3, :2], axis=0).tolist()
+        return x, y
+
+    def frames(self, number: int) -> Array:
+        """One slice as a new (time, x, y) array of single precision."""
+        return np.array(np.moveaxis(self.celsius[:, :, number], -1, 0), np.float32, order="C")
