@@ -1,9 +1,10 @@
 from .archive import load, save
-from .images import Image, read_image, read_nifti, write_image
+from .images import Image, check_size, read_image, read_nifti, write_image
 from .output import check_output, staged
 from .state import Unavailable, Unsavable
+from .suffixes import TABLE_SUFFIXES
 from .table import Table, fold_case
-from .table_reader import TABLE_SUFFIXES, read_table
+from .table_reader import read_table
 from .table_writer import csv_text, write_table
 from .toml import read_toml, structure
 
@@ -14,6 +15,7 @@ __all__ = [
     "Unavailable",
     "Unsavable",
     "check_output",
+    "check_size",
     "csv_text",
     "fold_case",
     "load",

@@ -18,7 +18,6 @@ import pandas as pd
 from claret.errors import InputError, reading
 from claret.io.table import THOUSANDS, Table, tidy
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".xlsx")
 MOST_BYTES = 2**31
 _ROWS_TO_JUDGE_BY = 60
 _NUMBER = re.compile(r"[+-]?\d*([.,]?)\d+(e[+-]?\d+)?", re.IGNORECASE)

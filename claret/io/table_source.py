@@ -12,8 +12,9 @@ from claret.base.component import parameter
 from claret.base.data import Array, Block
 from claret.base.source import BlockPrediction, DataSource
 from claret.errors import InputError, listed
+from claret.io.suffixes import TABLE_SUFFIXES
 from claret.io.table import Table, fold_case
-from claret.io.table_reader import TABLE_SUFFIXES, read_table
+from claret.io.table_reader import read_table
 from claret.io.table_writer import write_table
 
 _IDENTIFIER = re.compile(

@@ -12,6 +12,7 @@ from claret.base.component import Parameter
 from claret.errors import InputError, listed, reading
 
 T = TypeVar("T")
+_LITERAL: Any = Literal
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -52,5 +53,5 @@ _converter = cattrs.Converter(forbid_extra_keys=True)
 for _kind in (int, float, bool, str):
     _converter.register_structure_hook(_kind, _strictly)
 _converter.register_structure_hook_func(
-    lambda kind: kind == tuple[str, ...] or get_origin(kind) is Literal, _strictly
+    lambda kind: kind == tuple[str, ...] or get_origin(kind) is _LITERAL, _strictly
 )

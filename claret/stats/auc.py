@@ -11,7 +11,7 @@ from claret.base.data import Array
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic
 from claret.stats import roc
-from claret.stats.student import CROSS_VALIDATION_INFLATION, quantile
+from claret.stats.student import TRAINING_INFLATION, quantile
 
 
 def contests(predictions: Predictions) -> list[tuple[Array, Array]]:
@@ -58,6 +58,6 @@ class Auc(Statistic):
             bound = 0.025 ** (1 / found.fewest)
             return area * bound, 1 - (1 - area) * bound
         if predictions.cross_validated:
-            variance *= CROSS_VALIDATION_INFLATION
+            variance *= TRAINING_INFLATION
         margin = quantile(found.degrees_of_freedom()) * math.sqrt(variance) / (area * (1 - area))
         return float(expit(logit(area) - margin)), float(expit(logit(area) + margin))

@@ -1,4 +1,8 @@
-"""Tests on all held-out rows at once, with patients as the independent units."""
+"""Tests on all held-out rows at once, with patients as the independent units.
+
+They are about the classifiers and not about one trained model of each, so even on a separate test
+set their variance allows for the luck of the training set.
+"""
 
 import attrs
 import numpy as np
@@ -8,11 +12,7 @@ from claret.base.comparison import Comparison, PairTest
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic, draw_patients
 from claret.stats.auc import Auc, influence
-from claret.stats.student import CROSS_VALIDATION_INFLATION, t_test
-
-
-def _inflation(predictions: Predictions) -> float:
-    return CROSS_VALIDATION_INFLATION if predictions.cross_validated else 1
+from claret.stats.student import TRAINING_INFLATION, t_test
 
 
 @attrs.frozen
@@ -26,7 +26,7 @@ class PairedAuc(PairTest):
         if first is None or second is None:
             return None
         difference = (Auc().compute(a) or 0) - (Auc().compute(b) or 0)
-        variance = (first - second).variance() * _inflation(a)
+        variance = (first - second).variance() * TRAINING_INFLATION
         return t_test("auc", difference, variance, first.degrees_of_freedom())
 
 
@@ -42,5 +42,5 @@ class PairedBootstrap(PairTest):
             return None
         counts = draw_patients(patients, 300, rng)
         spread = float(np.nanvar(metric.resampled(a, counts) - metric.resampled(b, counts)))
-        variance = spread * patients / (patients - 1) * _inflation(a)
+        variance = spread * patients / (patients - 1) * TRAINING_INFLATION
         return t_test(metric.registered_name(), first - second, variance, patients - 1)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from claret.base.data import Array
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic
-from claret.stats.student import CROSS_VALIDATION_INFLATION, quantile
+from claret.stats.student import TRAINING_INFLATION, quantile
 
 
 def confusion_matrix(predictions: Predictions) -> Array:
@@ -48,7 +48,7 @@ class Rate(Statistic):
         rate, variance = float(rates.mean()), influence @ influence * patients / (patients - 1)
         n = min(rate * (1 - rate) / variance, totals.sum()) if variance > 1e-24 else patients
         z2 = quantile(patients - 1) ** 2 / n
-        z2 *= CROSS_VALIDATION_INFLATION if predictions.cross_validated else 1
+        z2 *= TRAINING_INFLATION if predictions.cross_validated else 1
         center, margin = rate + z2 / 2, math.sqrt(z2 * rate * (1 - rate) + z2**2 / 4)
         return max((center - margin) / (1 + z2), 0.0), min((center + margin) / (1 + z2), 1.0)
 

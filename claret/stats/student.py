@@ -6,7 +6,7 @@ from scipy import special
 
 from claret.base.comparison import Comparison
 
-CROSS_VALIDATION_INFLATION = 1.5
+TRAINING_INFLATION = 1.5
 """Folds share training patients, so their errors correlate, and the final model is none of the
 folds' own. Variances over patients are widened by this factor; docs/statistics.md has the coverage.
 """

@@ -24,7 +24,6 @@ from claret_fusion.segmenter import Segmenter
 
 Writers = dict[str, Callable[[Path], None]]
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.gz")
 """Named here because importing the table reader would slow down every run on masks."""
 _MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
@@ -52,7 +51,7 @@ class Job:
     skipped_slices: int | None
 
     def run(self) -> Summary:
-        is_table = any(path.name.lower().endswith(_TABLES) for path in self.inputs)
+        is_table = any(path.name.lower().endswith(TABLE_SUFFIXES) for path in self.inputs)
         outputs = self._outputs(is_table)
         outcome, writers = self._table() if is_table else self._masks()
         writers["raters"] = lambda path: io.write_table(outcome.rater_rows(), path)
@@ -71,8 +70,8 @@ class Job:
             )
             paths["report"] = plain.with_suffix(".html")
         endings: dict[str, tuple[str, ...]] = dict.fromkeys(_MAP_OUTPUTS, _MAPS)
-        endings["raters"] = _TABLES
-        endings["consensus"] = _TABLES if is_table else (*_MAPS, ".png")
+        endings["raters"] = TABLE_SUFFIXES
+        endings["consensus"] = TABLE_SUFFIXES if is_table else (*_MAPS, ".png")
         outputs = {"consensus": self.out} | {k: self.out.beside(v) for k, v in paths.items() if v}
         taken = [output.path.resolve() for output in outputs.values()]
         for name, output in outputs.items():
