@@ -10,6 +10,7 @@ import numpy as np
 
 from claret import Array, InputError, io
 from claret.cli import Output, Summary
+from claret.io import TABLE_SUFFIXES
 from claret_fusion.fuser import Fuser, fuse
 from claret_fusion.outcome import Outcome
 from claret_fusion.reading import (
