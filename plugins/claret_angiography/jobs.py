@@ -1,0 +1,192 @@
+"""What the command does with a volume, and with en face images."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from claret import InputError
+from claret.cli import Output, Summary
+from claret.io import Image, load, save, write_image, write_table
+from claret.runtime import parallel_stream
+from claret_angiography.angiogram import clean
+from claret_angiography.en_face import EnFace, analyze_en_face
+from claret_angiography.levels import level_centers, nearest_level
+from claret_angiography.masker import Masker
+from claret_angiography.measures import length_fraction_map, measure
+from claret_angiography.paper import PaperMasker
+from claret_angiography.reading import (
+    PICTURE_SUFFIXES,
+    open_volume,
+    pixel_size_um,
+    read_en_face,
+    read_labels,
+)
+from claret_angiography.training import Training, score, train
+from claret_angiography.volume import Volume
+
+_MOST_SHOWN = 12
+
+
+@attrs.frozen
+class VolumeJob:
+    """The fields are the command's options."""
+
+    source: Path
+    method: Literal["default", "paper"] = "default"
+    spacing: tuple[float, float] | None = None
+    dataset: str | None = None
+    axes: str | None = None
+    repeats: int | None = None
+    structure: Path | None = None
+    spectra: bool = False
+    labels: Path | None = None
+    classifier: str | None = None
+    model: Path | None = None
+    save_model: Path | None = None
+    masked_volume: bool = False
+
+    def run(self, out: Output) -> Summary:
+        """Mask, project, measure and write."""
+        if (self.classifier or self.save_model) and (self.model or not self.labels):
+            raise InputError("--classifier and --save-model need --labels, and no --model")
+        model_file = out.beside(self.save_model).path.resolve() if self.save_model else None
+        layout = self.axes, self.dataset, self.structure, self.repeats, self.spectra
+        volume = open_volume(self.source, *layout)
+        training = self._training(volume)
+        with _naming(self.source):
+            result = clean(volume, training.masker)
+        view = EnFace(result.unmasked, result.projection, measure(result.vessels(), self.spacing))
+        levels = nearest_level(result.peaks, level_centers(result.peaks)) + 1
+        frames = {"position": range(len(levels)), "noise": result.peaks, "noise_level": levels}
+        rows = [{"image": self.source.name, **view.measures.record()}]
+        with out.staged() as folder:
+            folder.mkdir()
+            write_image(Image(result.mask.view(np.uint8)), folder / "mask.tif")
+            if self.masked_volume:
+                write_image(Image(result.masked_flow()), folder / "masked_flow.tif")
+            _write_images(view, folder, "")
+            write_table(rows, folder / "metrics.csv")
+            write_table(frames, folder / "frames.csv")
+            if training.table:
+                write_table(training.table, folder / "validation.csv")
+            if out.report:
+                from claret_angiography.report import volume_page
+
+                page = volume_page(self.source.name, view, volume, result, training)
+                page.write(folder / "report.html")
+            if model_file:
+                home = out.path.resolve()
+                inside = model_file.is_relative_to(home)
+                save(
+                    training.masker, folder / model_file.relative_to(home) if inside else model_file
+                )
+        line = (
+            "Noise level {noise_level}, held out: sensitivity {sensitivity:.1%}, "
+            "specificity {specificity:.1%}, PPV {ppv:.1%}, NPV {npv:.1%}"
+        )
+        lines = [line.format(**row) for row in training.table]
+        if self.labels and not lines:
+            lines = ["No frame could be held out: label two or more to get the mask's accuracy."]
+        return _summary(rows, out, lines, validation=training.table)
+
+    def _training(self, volume: Volume) -> Training:
+        labels = read_labels(self.labels, volume.shape) if self.labels else {}
+        if self.model:
+            masker = load(self.model, object)
+            if not isinstance(
+                masker, PaperMasker if self.method == "paper" else Masker | PaperMasker
+            ):
+                raise InputError(f"{self.model}: this is no model of angio's {self.method} method")
+            with _naming(self.source):
+                return score(volume, labels, masker)
+        if labels:
+            with _naming(f"{self.source} with {self.labels}"):
+                return train(volume, labels, self.classifier, self.method)
+        if self.method == "paper":
+            raise InputError(f"{self.source}: the paper's method needs --labels or --model")
+        return Training(Masker(), [])
+
+
+@attrs.frozen
+class EnFaceJob:
+    """The fields are the command's options."""
+
+    source: Path
+    method: Literal["default", "paper"] = "default"
+    spacing: tuple[float, float] | None = None
+    dataset: str | None = None
+    stripes: Literal["rows", "columns", "none"] = "rows"
+
+    def run(self, out: Output) -> Summary:
+        """Clean, measure and write each image."""
+        files, rows, pictured = self._files(), [], {}
+        with out.staged() as folder:
+            folder.mkdir()
+            for prefix, view in parallel_stream(_analyze, files, self, "Measuring"):
+                _write_images(view, folder, prefix)
+                rows.append({"image": files[prefix].name, **view.measures.record()})
+                if len(pictured) < _MOST_SHOWN:
+                    pictured[files[prefix].name] = view
+            write_table(rows, folder / "metrics.csv")
+            if out.report:
+                from claret_angiography.report import en_face_page
+
+                en_face_page(rows, pictured, self.stripes).write(folder / "report.html")
+        return _summary(rows, out, [])
+
+    def _files(self) -> dict[str, Path]:
+        """By the prefix of their outputs."""
+        if not self.source.is_dir():
+            return {"": self.source}
+        files = [
+            file
+            for file in sorted(self.source.iterdir())
+            if file.suffix.lower() in (*PICTURE_SUFFIXES, ".npy") and not file.name.startswith(".")
+        ]
+        if not files:
+            raise InputError(f"{self.source}: it holds no PNG, JPEG, BMP, TIFF or NPY image")
+        stems = Counter(file.stem.lower() for file in files)
+        return {
+            f"{file.stem if stems[file.stem.lower()] == 1 else file.name}_": file for file in files
+        }
+
+
+def _analyze(file: Path, job: EnFaceJob, rng: Generator) -> EnFace:
+    image = read_en_face(file, job.dataset)
+    return analyze_en_face(image, job.spacing or pixel_size_um(file), job.method, job.stripes)
+
+
+@contextmanager
+def _naming(source: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _write_images(view: EnFace, folder: Path, prefix: str) -> None:
+    images = {
+        "projection": view.after.astype(np.float32),
+        "vessels": view.measures.vessels,
+        "skeleton": view.measures.skeleton.image,
+        "length_fraction": length_fraction_map(view.measures.skeleton.image),
+    }
+    for name, image in images.items():
+        write_image(Image(image), folder / f"{prefix}{name}.tif")
+
+
+def _summary(rows: list[dict[str, Any]], out: Output, more: list[str], **data: Any) -> Summary:
+    line = (
+        "{image}: area density {area_density:.1%}, length fraction {length_fraction:.2%}, "
+        "{branch_points:,} branch points"
+    )
+    lines = [line.format(**row) for row in rows[:_MOST_SHOWN]]
+    lines += [f"… and {len(rows) - _MOST_SHOWN} more images"] * (len(rows) > _MOST_SHOWN)
+    lines += [*more, f"Wrote {out.path}. This is research software, not a medical device."]
+    return Summary({"metrics": rows, **data, "output": out.path}, lines)

@@ -1,0 +1,81 @@
+"""The default mask: the built-in network, or any classifier trained on top of it."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import attrs
+import numpy as np
+
+import claret
+from claret import Array, Classifier, InputError, TrainedClassifier
+from claret.runtime import generator
+from claret_angiography.features import LOCAL, Candidates, box_mean
+from claret_angiography.flow import Frame
+from claret_angiography.labels import Agreement, LabeledFrame
+from claret_angiography.network import Network, built_in
+
+DEFAULT_CLASSIFIER = "logistic-regression"
+_MOST_ROWS = 8000
+_CUTS = np.geomspace(0.05, 0.7, 30)
+_ALLOWED_ERRORS = {"sensitivity": 0.06, "specificity": 0.009, "dice": 0.25}
+"""The best sensitivity and specificity in the paper's table 1, and a good overlap."""
+
+
+@attrs.frozen(eq=False)
+class Masker:
+    """Finds blood in a frame. ``Masker()`` needs no labels."""
+
+    corrects_phase: ClassVar[bool] = True
+
+    network: Network = attrs.field(factory=built_in)
+    """Saved with the classifier, which depends on it."""
+    trained: TrainedClassifier | None = None
+    cut: float = 0.4
+
+    @classmethod
+    def fit(cls, examples: Sequence[LabeledFrame], classifier: Classifier) -> "Masker":
+        """Train `classifier` on the labeled candidates, tuning it on frames that are held out."""
+        untrained, parts = cls(), []
+        for number, example in enumerate(examples):
+            found = Candidates.of(example.frame)
+            labels = example.labels.ravel()[found.pixels]
+            rows = untrained._rows(found)[labels > 0]
+            parts.append((rows, labels[labels > 0], np.full(len(rows), number)))
+        features, labels, frames = (np.concatenate(part) for part in zip(*parts, strict=True))
+        if np.unique(labels).size < 2:
+            raise InputError(
+                "the labels need both vessels and background among the pixels that show flow. "
+                "Label some vessels with 2, and the tails and noise around them with 1"
+            )
+        kept = generator("rows").permutation(len(labels))[:_MOST_ROWS]
+        samples = claret.Samples.of(features[kept], labels[kept], frames[kept])
+        masker = attrs.evolve(untrained, trained=claret.fit_classifier(classifier, samples).trained)
+        return attrs.evolve(masker, cut=masker._best_cut(examples))
+
+    def probabilities(self, frame: Frame) -> Array:
+        """(z, x): the probability of blood, averaged over 3 × 3 pixels."""
+        found, image = Candidates.of(frame), np.zeros(frame.flow.size, np.float32)
+        if self.trained is None:
+            image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.outputs(found.features)[0] / 2)
+        elif len(found.pixels):
+            image[found.pixels] = self.trained.probabilities(self._rows(found))[:, 1]
+        return box_mean(image.reshape(frame.flow.shape), 1)
+
+    def mask(self, frame: Frame) -> Array:
+        """(z, x): true in vessels."""
+        return self.probabilities(frame) > self.cut
+
+    def _rows(self, found: Candidates) -> Array:
+        """What describes whole frames is left out: a few frames cannot teach its meaning."""
+        return np.concatenate([self.network.outputs(found.features), found.features[:LOCAL]]).T
+
+    def _best_cut(self, examples: Sequence[LabeledFrame]) -> float:
+        """The cut whose errors are smallest, each measured against what is allowed."""
+        chances = np.concatenate([self.probabilities(each.frame)[each.known] for each in examples])
+        truth = np.concatenate([each.vessel[each.known] for each in examples])
+
+        def badness(cut: float) -> float:
+            rates = Agreement.of(chances > cut, truth).rates()
+            return sum(((1 - rates[name]) / most) ** 4 for name, most in _ALLOWED_ERRORS.items())
+
+        return float(min(_CUTS[::-1], key=badness))

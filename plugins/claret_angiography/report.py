@@ -1,0 +1,104 @@
+"""The report: before and after, the stripe spectrum and the maps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from claret import Array
+from claret.report import Page
+from claret_angiography.angiogram import Angiogram
+from claret_angiography.en_face import EnFace
+from claret_angiography.measures import length_fraction_map
+from claret_angiography.stripes import stripe_spectrum
+from claret_angiography.training import Training
+from claret_angiography.volume import Volume
+
+_TILES = {
+    "area_density": ("Area density", "{:.1%}"),
+    "length_fraction": ("Length fraction", "{:.2%}"),
+    "fractal_dimension": ("Fractal dimension", "{:.2f}"),
+    "diameter_px": ("Diameter", "{:.1f} px"),
+    "diameter_um": ("Diameter", "{:.1f} µm"),
+    "branch_points": ("Branch points", "{:,}"),
+    "tortuosity": ("Tortuosity", "{:.3f}"),
+}
+_SUBTITLE = "Research software, not a medical device"
+
+
+def en_face_page(rows: list[dict[str, Any]], views: Mapping[str, EnFace], stripes: str) -> Page:
+    """The measures of all images, and pictures of the `views`."""
+    page = Page("Angiography", _SUBTITLE)
+    if len(rows) > 1:
+        page.table(rows, "Measures of all images")
+    if len(rows) > len(views):
+        page.paragraph(f"The first {len(views)} of {len(rows)} images are pictured.")
+    for name, view in views.items():
+        _add_view(page, name, view, stripes)
+    return page
+
+
+def volume_page(
+    name: str, view: EnFace, volume: Volume, result: Angiogram, training: Training
+) -> Page:
+    """The projection's pictures, the quietest and the noisiest frame, and table 1."""
+    page = Page("Angiography", _SUBTITLE)
+    _add_view(page, name, view, "rows")
+    page.heading("Frames")
+    peaks = np.nan_to_num(result.peaks)
+    with page.figure("Each frame's noise: the peak of its flow histogram", height=2) as figure:
+        axes = figure.subplots()
+        axes.plot(result.peaks)
+        axes.set(xlabel="Position", ylabel="Flow")
+    with page.figure("Flow in two frames, with the mask outlined", height=4) as figure:
+        chosen = {"Quietest": int(peaks.argmin()), "Noisiest": int(peaks.argmax())}
+        for axes, (title, position) in zip(figure.subplots(1, 2), chosen.items(), strict=True):
+            flow = volume.frame(position, training.masker.corrects_phase).flow
+            _show(axes, flow, f"{title}: position {position}", aspect="auto")
+            if result.mask[position].any():
+                axes.contour(result.mask[position], [0.5], colors="#e69f00", linewidths=0.7)
+    if training.table:
+        page.table(training.table, "Agreement with labeled frames that were held out of training")
+    return page
+
+
+def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
+    measures, record = view.measures, view.measures.record()
+    down, across = measures.spacing_um or (1, 1)
+    page.heading(name)
+    page.tiles(
+        {
+            title: style.format(record[key]) if np.isfinite(record[key]) else "–"
+            for key, (title, style) in _TILES.items()
+            if key in record
+        }
+    )
+    if not measures.vessels.any():
+        page.notice("No vessels were found.")
+    with page.figure("En face, before and after cleaning", height=4.6) as figure:
+        left, right = figure.subplots(1, 2)
+        _show(left, view.before, "Before", aspect=down / across)
+        _show(right, view.after, "After", aspect=down / across)
+    with page.figure("The vessels and their local length fraction", height=4.3) as figure:
+        left, right = figure.subplots(1, 2)
+        drawing = 0.4 * measures.vessels + 0.6 * measures.skeleton.image
+        _show(left, drawing, "Center lines and branch points", aspect=down / across)
+        left.plot(*measures.skeleton.branch_points.T[::-1], ".", color="#e69f00", markersize=4)
+        local = length_fraction_map(measures.skeleton.image)
+        figure.colorbar(
+            _show(right, local, "Length fraction", down / across, "viridis"), shrink=0.8
+        )
+    with page.figure("The stripe spectrum. A heartbeat makes sharp peaks", height=2.4) as figure:
+        axes = figure.subplots()
+        for label, image in (("Before", view.before), ("After", view.after)):
+            axes.plot(*stripe_spectrum(image.T if stripes == "columns" else image), label=label)
+        axes.set(xlabel="Cycles per B-frame position", ylabel="Amplitude over the mean")
+        axes.legend()
+
+
+def _show(axes: Any, image: Array, title: str, aspect: Any, colors: str = "gray") -> Any:
+    axes.set_title(title)
+    axes.set_axis_off()
+    brightest = np.quantile(image, 0.998)
+    top = brightest if brightest > image.min() else None
+    return axes.imshow(image, colors, aspect=aspect, vmax=top)
