@@ -5,17 +5,16 @@ import functools
 import json
 import math
 import sys
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 import click
 
+from claret.cli.interruption import interruptibly
 from claret.errors import InputError
-from claret.io.output import check_output, discard_unfinished, staged
+from claret.io.output import check_output, staged
 
 
 class BadInput(click.ClickException):
@@ -51,6 +50,8 @@ class Summary:
     data: Mapping[str, Any]
     lines: Sequence[str]
     status: int = 0
+    then: Callable[[], None] | None = None
+    """Work that goes on after the printing, such as serving."""
 
 
 def command(
@@ -64,17 +65,21 @@ def command(
 
     def decorate(function: Callable[..., Summary]) -> click.Command:
         @functools.wraps(function)
-        def run(as_json: bool, jobs: int | None, seed: int, **arguments: Any) -> None:
+        def run(as_json: bool, **arguments: Any) -> None:
+            runtime = {name: arguments.pop(name) for name in ("jobs", "seed", "scheduler")}
             try:
                 if output:
                     arguments["out"] = _checked_output(arguments)
+                work = functools.partial(_resumably, function, arguments)
                 with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-                    summary = _interruptibly(functools.partial(function, **arguments), jobs, seed)
+                    summary = interruptibly(work, runtime)
             except (InputError, OSError) as error:
                 raise BadInput(str(error)) from error
             except MemoryError as error:
                 raise BadInput("There is not enough memory for this input") from error
             click.echo(json.dumps(_plain(summary.data)) if as_json else "\n".join(summary.lines))
+            if summary.then:
+                interruptibly(summary.then, runtime)
             sys.exit(summary.status)
 
         made: click.Command = click.command(**settings)(run)
@@ -91,6 +96,7 @@ def _options(output: str | None, report: bool) -> list[click.Option]:
         click.Option(
             ["--seed"], type=click.IntRange(0), default=0, help="Random seed.  [default: 0]"
         ),
+        click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
     ]
     writing = [
         click.Option(
@@ -111,45 +117,27 @@ def _checked_output(arguments: dict[str, Any]) -> Output:
     return out
 
 
-def _interruptibly(work: Callable[[], Summary], jobs: int | None, seed: int) -> Summary:
-    """Work in a thread: only the main one handles Ctrl-C, and not while it is in a kernel."""
-    result: Future[Summary] = Future()
-    interrupted = threading.Event()
+def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -> Summary:
+    """Keep finished steps beside the output until the command succeeds or refuses its input."""
+    if "out" not in arguments:
+        return function(**arguments)
+    from claret.io.checkpoints import Checkpoints
+    from claret.runtime import using
 
-    def target(progress: Callable[[str, int, int], None]) -> None:
-        try:
-            from claret.runtime import Monitor, using
-
-            with using(jobs=jobs, seed=seed, monitor=Monitor(progress, abort=interrupted.is_set)):
-                result.set_result(work())
-        except BaseException as error:
-            result.set_exception(error)
-
+    target = arguments["out"].path.resolve()
+    checkpoints = Checkpoints(target.with_name(f".claret-resume-{target.name[:100]}"))
     try:
-        with _progress_bar() as progress:
-            threading.Thread(target=target, args=[progress], daemon=True).start()
-            while not wait([result], timeout=0.2).done:
-                pass
-    except KeyboardInterrupt:
-        interrupted.set()
-        discard_unfinished()
-        sys.exit(130)
-    return result.result()
-
-
-@contextlib.contextmanager
-def _progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda stage, done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", visible=False)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total, visible=done < total
-        )
+        with using(checkpoints=checkpoints):
+            summary = function(**arguments)
+    except InputError:
+        if checkpoints.began_empty:  # a typing mistake must not cost an earlier run's work
+            checkpoints.clear()
+        raise
+    checkpoints.clear()
+    if not (reused := len(checkpoints.reused)):
+        return summary
+    lines = [f"Resumed an interrupted run: {reused} steps were finished.", *summary.lines]
+    return attrs.evolve(summary, data={**summary.data, "resumed": reused}, lines=lines)
 
 
 def _plain(value: Any) -> Any:

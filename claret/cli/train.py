@@ -1,5 +1,6 @@
 """``claret train``."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,10 @@ def train(
     plan = load_suite(suite or labeled.source.default_suite).replace(**changes)
     page = out.beside(out.path.with_suffix(".html")) if out.report else None
     study = (plan.only(classifier) if classifier else plan).run(labeled, test)
-    study.save(out.path, out.force)
-    if page:
-        from claret.report.study_report import write_report
+    with ExitStack() as outputs:  # both are written before either replaces an old one
+        if page:
+            from claret.report.study_report import study_page
 
-        write_report(study, page.path)
+            study_page(study).write(outputs.enter_context(page.staged()))
+        study.save(out.path, out.force)
     return study_summary(study, {"study": out.path, "report": page.path if page else None})

@@ -1,4 +1,5 @@
 from .archive import load, save
+from .checkpoints import Checkpoints
 from .images import Image, check_size, read_image, read_nifti, write_image
 from .output import check_output, staged
 from .state import Unavailable, Unsavable
@@ -10,6 +11,7 @@ from .toml import read_toml, structure
 
 __all__ = [
     "TABLE_SUFFIXES",
+    "Checkpoints",
     "Image",
     "Table",
     "Unavailable",

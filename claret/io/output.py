@@ -55,12 +55,23 @@ def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
         _unfinished.discard(scratch)
-        if target.exists() and (target.is_dir() or new.is_dir()):
-            target.rename(scratch / f"{target.name}.old")
-        new.replace(target)
+        _replace(new, target)
     finally:
         _unfinished.discard(scratch)
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _replace(new: Path, target: Path) -> None:
+    """One rename cannot replace a folder, so that is first moved beside the new one."""
+    old = new.with_name(f"{new.name}.old")
+    if target.exists() and (target.is_dir() or new.is_dir()):
+        target.rename(old)
+    try:
+        new.replace(target)
+    except OSError:
+        if old.exists():
+            old.rename(target)
+        raise
 
 
 def discard_unfinished() -> None:

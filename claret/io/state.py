@@ -55,7 +55,7 @@ class Encoder:
             return self._array(value, key)
         if isinstance(value, Path):
             return {"path": value.as_posix()}
-        if isinstance(value, list | tuple):
+        if type(value) in (list, tuple):
             items = [self.encode(item, f"{key}/{n}") for n, item in enumerate(value)]
             return items if isinstance(value, list) else {"tuple": items}
         if isinstance(value, Mapping):

@@ -13,7 +13,10 @@ import attrs
 from numpy.random import Generator
 from threadpoolctl import ThreadpoolController
 
-from claret.runtime.settings import Settings, check_abort, current, generator, using
+from claret.runtime.cluster import on_cluster
+from claret.runtime.job import Job, Run
+from claret.runtime.resuming import resumable
+from claret.runtime.settings import Settings, check_abort, current, using
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
@@ -31,7 +34,8 @@ def parallel_map(
 
     Keys are text, numbers or tuples of those. `function` stands at a module's top level, changes
     nothing and returns its result. Each call has one BLAS thread, and a map inside it runs
-    serially. A `stage` name turns on the progress callback.
+    serially. A map with a `stage` name is long work: it reports progress, runs on the cluster if
+    there is one, and can be resumed.
     """
     return dict(parallel_stream(function, items, shared, stage, ahead=len(items)))
 
@@ -46,21 +50,25 @@ def parallel_stream(
     """`parallel_map` as pairs in the items' order, with at most `ahead` per worker in memory."""
     settings = current()
     if settings.task:
-        for key, item in items.items():
-            yield key, _run(function, key, item, shared, settings)
+        job = Job(function, shared, settings.seed, settings.task)
+        yield from ((key, job(key, item)) for key, item in items.items())
         return
-    ended = threading.Event()
-    monitor = settings.monitor
+    ended, monitor = threading.Event(), settings.monitor
     inner = attrs.evolve(monitor, abort=lambda: ended.is_set() or monitor.abort())
-    inside = attrs.evolve(settings, monitor=inner)
-    pool = ThreadPoolExecutor(settings.workers)
-    waiting = iter(items.items())
+    run, workers = _runner(Job(function, shared, settings.seed), settings, bool(stage and items))
+
+    def monitored(key: Key, item: Item) -> Result:
+        with using(monitor=inner):
+            result: Result = run(key, item)
+            return result
+
+    pool, waiting = ThreadPoolExecutor(workers), iter(items.items())
     running: deque[tuple[Key, Future[Result]]] = deque()
     try:
         with _blas(len(sys.modules)).limit(limits=1):
             for done in range(len(items)):
-                for key, item in islice(waiting, ahead * settings.workers - len(running)):
-                    running.append((key, pool.submit(_run, function, key, item, shared, inside)))
+                for key, item in islice(waiting, ahead * workers - len(running)):
+                    running.append((key, pool.submit(monitored, key, item)))
                 if stage:
                     monitor.progress(stage, done, len(items))
                 key, future = running.popleft()
@@ -74,16 +82,15 @@ def parallel_stream(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _run(
-    function: Callable[[Item, Shared, Generator], Result],
-    key: object,
-    item: Item,
-    shared: Shared,
-    settings: Settings,
-) -> Result:
-    with using(seed=settings.seed, monitor=settings.monitor, task=(*settings.task, key)):
-        check_abort()
-        return function(item, shared, generator())
+def _runner(job: Job, settings: Settings, is_stage: bool) -> tuple[Run, int]:
+    """What runs one item, here or on the cluster, and how many may run at once."""
+    run: Run = job
+    workers = settings.workers
+    if is_stage and settings.scheduler:
+        run, workers = on_cluster(job, settings.scheduler)
+    if is_stage and settings.checkpoints:
+        run = resumable(run, job, settings.checkpoints)
+    return run, workers
 
 
 @functools.lru_cache(maxsize=1)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
@@ -22,6 +22,16 @@ class Monitor:
     abort: Callable[[], bool] = lambda: False
 
 
+class Memory(Protocol):
+    """Results of finished tasks, by a digest of all that they depend on."""
+
+    began_empty: bool
+
+    def recall(self, digest: str) -> tuple[Any] | None: ...
+
+    def keep(self, digest: Callable[[], str], result: Any, seconds: float) -> None: ...
+
+
 @attrs.frozen
 class Settings:
     """What `using` has set."""
@@ -29,6 +39,10 @@ class Settings:
     jobs: int | None = None
     seed: int = 0
     monitor: Monitor = attrs.field(factory=Monitor)
+    scheduler: str | None = None
+    """The address of a Dask scheduler, on whose workers the named stages run."""
+    checkpoints: Memory | None = None
+    """Where the named stages keep finished tasks, for a run that may be interrupted."""
     task: tuple[Any, ...] = ()
     """The keys of the parallel map's items that the caller is inside of."""
 
@@ -50,7 +64,7 @@ def current() -> Settings:
 
 @contextmanager
 def using(**changes: Any) -> Iterator[Settings]:
-    """Set `jobs` (default: all cores), `seed` (0) or `monitor` for the work inside the block."""
+    """Set `jobs`, `seed`, `monitor`, `scheduler` or `checkpoints` for the work in the block."""
     token = _current.set(attrs.evolve(current(), **changes))
     try:
         yield current()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import subprocess
 import sys
@@ -110,3 +111,14 @@ def test_broken_plugins_are_named_and_take_nothing_down(env):
     env.claret("train", "t.csv", "-o", "b.h5", "--classifier", "ridge")
     env.claret("predict", "b.h5", "t.csv", "-o", "b.csv")
     env.claret("plugins", "check", "ridge")
+
+
+def test_it_works_with_nowhere_to_write_but_the_output(env, monkeypatch):
+    """Permissions do not bind root, so a file stands where each cache folder would go."""
+    for folder in {path.parent for path in env.packages.glob("claret*/**/*.py")}:
+        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        (folder / "__pycache__").touch()
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, os.devnull)
+    env.claret("train", "t.csv", "-o", "f.h5", "--classifier", "forest", "--folds", "2")
+    assert "use forest" in (env.folder / "f.html").read_text()
