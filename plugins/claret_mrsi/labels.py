@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from claret import InputError
-from claret.io import fold_case, read_table, staged, write_table
+from claret.io import Table, fold_case, read_table, staged, write_table
 
 GOOD, POOR, NOT_EVALUABLE = QUALITIES = ("good", "poor", "not evaluable")
 HEALTHY, UNDECIDED, TUMOR = CLASSES = ("healthy", "undecided", "tumor")
@@ -52,16 +52,14 @@ def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[V
     blank = np.full(len(table), "")
     qualities, classes = (table.names(column) if column else blank for column in columns)
     notes = table.text(column) if (column := table.find("note", "notes")) else blank
-    flat = grid is not None and grid[2] == 1 and not table.find("z")
-    x, y = table.integers("x"), table.integers("y")
-    voxels = np.column_stack([x, y, 0 * x if flat else table.integers("z")]).tolist()
+    voxels = _voxels(table, flat=grid is not None and grid[2] == 1)
     standard = {str(name): standard_name(str(name)) for name in {*qualities, *classes}}
     labels: dict[Voxel, Label] = {}
     lines: dict[Voxel, int] = {}
-    for line, (i, j, k), quality, name, note in zip(
+    for line, voxel, quality, name, note in zip(
         table.rows, voxels, qualities, classes, notes, strict=True
     ):
-        voxel, label = (i, j, k), Label(standard[quality], standard[name], str(note))
+        label = Label(standard[quality], standard[name], str(note))
         if cause := _fault(voxel, label, grid):
             raise InputError(f"{path}, line {line}: {cause}")
         if (merged := _merged(labels.get(voxel, label), label)) is None:
@@ -70,6 +68,22 @@ def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[V
             )
         labels[voxel], lines[voxel] = merged, line
     return labels
+
+
+def _voxels(table: Table, flat: bool) -> list[Voxel]:
+    """The labels of a `flat` scan need no column z."""
+    x, y = table.integers("x"), table.integers("y")
+    z = 0 * x if flat and not table.find("z") else table.integers("z")
+    return list(zip(x.tolist(), y.tolist(), z.tolist(), strict=True))
+
+
+def _other_columns(path: Path) -> dict[str, dict[Voxel, str]]:
+    """The filled cells of the columns that a user has added to a label file."""
+    if not path.exists() or not len(table := read_table(path, allow_empty=True)):
+        return {}
+    names = [column for column in table.columns if fold_case(column) not in _COLUMNS]
+    cells = {name: zip(_voxels(table, True), table.text(name), strict=True) for name in names}
+    return {name: {voxel: str(cell) for voxel, cell in cells[name] if cell} for name in names}
 
 
 def _merged(one: Label, other: Label) -> Label | None:
@@ -93,8 +107,13 @@ def _fault(voxel: Voxel, label: Label, grid: tuple[int, ...] | None) -> str | No
 
 
 def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
-    """Replace a label file in one step, so that a crash leaves the old one or the new one."""
-    rows = sorted((voxel, label) for voxel, label in labels.items() if label != Label())
+    """Replace a label file in one step, so that a crash leaves the old one or the new one.
+
+    Columns of the user's own are kept.
+    """
+    others = _other_columns(Path(path))
+    voxels = {voxel for voxel, label in labels.items() if label != Label()}.union(*others.values())
+    rows = [(voxel, labels.get(voxel, Label())) for voxel in sorted(voxels)]
     for voxel, label in rows:
         if cause := _fault(voxel, label, None):
             raise InputError(f"{path}: {cause}")
@@ -103,6 +122,7 @@ def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
         "quality": [label.quality for _, label in rows],
         "class": [label.class_name for _, label in rows],
         "note": [label.note for _, label in rows],
+        **{name: [cells.get(voxel, "") for voxel, _ in rows] for name, cells in others.items()},
     }
     with staged(path) as scratch:
         write_table(columns, scratch)

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from claret import Block, BlockPrediction, DataSource, InputError, parameter
+from claret.errors import listed
 from claret_mrsi.cohort import CohortScan, find_scan, list_cohort, stray_label_files
 from claret_mrsi.labels import read_labels
 from claret_mrsi.nosologic import Palette
@@ -28,6 +29,7 @@ class CohortSource(DataSource):
     fold_by: str | None = parameter(
         None, "A column, such as the site, whose values are the folds.", command="train"
     )
+    skip: tuple[str, ...] = parameter((), "A scan to leave out, by its name.", command="train")
     mixed_protocols: bool = parameter(
         False, "Train on scans of several field strengths or echo times.", command="train"
     )
@@ -59,9 +61,14 @@ class CohortSource(DataSource):
         )
         if not scans:
             raise InputError(f"{path}: the folder holds no scans")
+        if labeled and (unknown := set(self.skip) - {scan.name for scan in scans}):
+            names = listed(scan.name for scan in scans)
+            raise InputError(f"{path}: there is no scan {min(unknown)!r} to skip. It has: {names}")
         if self.anatomy and len(scans) > 1:
             raise InputError("--anatomy is for one scan. For a folder, name them in cohort.csv")
-        return {scan.name: scan for scan in (_labeled(path, scans) if labeled else scans)}
+        return {
+            scan.name: scan for scan in (_labeled(path, scans, self.skip) if labeled else scans)
+        }
 
     def read(self, part: CohortScan, memory: TrainingData | None = None) -> Block:
         scan = read_scan(part.path)
@@ -100,6 +107,7 @@ class CohortSource(DataSource):
         return [
             f"The cohort has {memory.voxels:,} labeled voxels in {len(memory.fingerprints)} scans "
             f"of {len(memory.patients)} patients: {'; '.join(map(str, memory.protocols))}.",
+            *[f"Scans left out: {listed(self.skip)}."] * bool(self.skip),
             DISCLAIMER,
         ]
 
@@ -123,7 +131,7 @@ def _block(scan: Scan, part: CohortScan, **more: Any) -> Block:
     return attrs.evolve(block, meta={**block.meta, **known, **more})
 
 
-def _labeled(path: Path, scans: list[CohortScan]) -> list[CohortScan]:
+def _labeled(path: Path, scans: list[CohortScan], skip: Sequence[str]) -> list[CohortScan]:
     if not path.is_dir():
         raise InputError(f"{path}: training needs a folder of scans, not one scan")
     if stray := stray_label_files(path, scans):
@@ -131,7 +139,7 @@ def _labeled(path: Path, scans: list[CohortScan]) -> list[CohortScan]:
             f"{stray[0]}: these labels would go unused. There is no scan of that name beside "
             "them, or it has a second label file"
         )
-    if not (scans := [scan for scan in scans if scan.labels.exists()]):
+    if not (scans := [scan for scan in scans if scan.labels.exists() and scan.name not in skip]):
         raise InputError(f"{path}: no scan has labels. Beside NAME.nii.gz put NAME.labels.csv")
     folded = any(scan.fold for scan in scans)
     for scan in scans:
