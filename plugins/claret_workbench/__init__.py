@@ -1,0 +1,1 @@
+"""The workbench: label, train and read tumor maps in a browser."""
