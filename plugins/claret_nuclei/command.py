@@ -1,0 +1,185 @@
+"""``claret segment``."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+
+from claret import InputError
+from claret.cli import Output, Summary, command
+from claret.io import check_output, load, save, write_table
+from claret_nuclei.evaluation import evaluate
+from claret_nuclei.features import TABLE_4_1
+from claret_nuclei.reading import open_labels, open_stack
+from claret_nuclei.scribbles import Model, select_features, train
+from claret_nuclei.segmentation import METHODS, Segmentation, segment_series
+from claret_nuclei.selection import Round
+from claret_nuclei.stack import Scene, Stack
+from claret_nuclei.writing import object_table, write_frames
+
+_PATH = click.Path(path_type=Path)
+_POSITIVE = click.FloatRange(0, 1e12, min_open=True)
+
+
+class _SpacingCommand(click.Command):
+    """Lets ``--spacing`` take two numbers or three, which click cannot."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--spacing" in args:
+            at = args.index("--spacing") + 1
+            numbers = list(
+                takewhile(re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?").fullmatch, args[at : at + 3])
+            )
+            args = [*args[:at], " ".join(numbers), *args[at + len(numbers) :]]
+        return super().parse_args(ctx, args)
+
+
+def _spacing(ctx: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    if text is not None and len(text.split()) not in (2, 3):
+        raise click.BadParameter("give two or three numbers, as in 2 0.5 0.5")
+    return [_POSITIVE(word, option, ctx) for word in text.split()] if text else None
+
+
+@command(
+    output="The folder to write.", cls=_SpacingCommand, context_settings={"show_default": True}
+)
+@click.argument("images", nargs=-1, required=True, type=_PATH)
+@click.option("--spacing", callback=_spacing, metavar="[Z] Y X", help="The voxel size.")
+@click.option("--axes", help="As in zyx or tcyx, if the file does not say.")
+@click.option("--channel", type=click.IntRange(0), help="That of the nuclei, from 0.")
+@click.option("--dataset", help="The image within an HDF5 or Zarr file.")
+@click.option("--method", type=click.Choice(METHODS), default="default")
+@click.option("--radius", type=_POSITIVE, help="In the spacing's unit.  [default: found]")
+@click.option("--dark", is_flag=True, help="The nuclei are darker than their surroundings.")
+@click.option("--scribbles", type=_PATH, multiple=True, help="1 background, 2 object; per image.")
+@click.option("--classifier", default="forest", help="For scribbles.")
+@click.option("--select", type=click.IntRange(1, 56), help="Keep this many of 56 features.")
+@click.option("--importance", type=click.Choice(["gini", "permutation"]), default="gini")
+@click.option("--threshold", type=click.FloatRange(0, 1), default=0.5, help="On the probability.")
+@click.option("--save-model", type=click.Path(), help="Store what the scribbles taught.")
+@click.option("--model", "model_path", type=_PATH, help="Use a stored model.")
+@click.option("--truth", type=_PATH, multiple=True, help="Labels to compare with; per image.")
+def segment(
+    images: tuple[Path, ...],
+    out: Output,
+    method: str,
+    radius: float | None,
+    dark: bool,
+    scribbles: tuple[Path, ...],
+    classifier: str,
+    select: int | None,
+    importance: str,
+    threshold: float,
+    save_model: str | None,
+    model_path: Path | None,
+    truth: tuple[Path, ...],
+    **reading: Any,
+) -> Summary:
+    """Find and measure the nuclei in 2D or 3D IMAGES or time series.
+
+    IMAGES are TIFF, OME-TIFF, HDF5 or OME-Zarr. Several count as consecutive frames.
+    """
+    if bool(scribbles) + bool(model_path) + (method != "default") > 1:
+        raise InputError("Give only one of --scribbles, --model and --method")
+    if (save_model or select) and not scribbles:
+        raise InputError("--save-model and --select need --scribbles")
+    if save_model:
+        check_output(out.beside(Path(save_model)).path, out.force, images + scribbles + truth)
+    stacks = _opened(images, reading)
+    truths = _paired(list(stacks.values()), truth, "--truth")
+    model, rounds = load(model_path, Model) if model_path else None, list[Round]()
+    if scribbles:
+        pairs = _paired(list(stacks.values()), scribbles, "--scribbles")
+        examples = list(pairs), list(pairs.values())
+        if select:
+            rounds = select_features(*examples, keep=select, importance=importance, radius=radius)
+        features = rounds[-1].features if rounds else TABLE_4_1
+        model = train(*examples, classifier=classifier, features=features, radius=radius)
+
+    stacks = _in_time_order(stacks)
+    scenes = [scene for stack in stacks.values() for scene in stack.scenes]
+    options = {"method": method, "model": model, "threshold": threshold, "radius": radius}
+    found = iter(list(segment_series(scenes, dark=dark, **options)))
+    results = {name: list(islice(found, stack.length("t"))) for name, stack in stacks.items()}
+    rows = _rows(results, truths)
+    method = "scribbles" if model else method
+    with out.staged() as folder:
+        folder.mkdir()
+        for name, frames in results.items():
+            write_frames(frames, Segmentation.labels, folder / f"{name}_labels.tif")
+            if model:
+                write_frames(frames, Segmentation.uncertainty, folder / f"{name}_uncertainty.tif")
+        write_table(object_table(results), folder / "objects.csv")
+        if truth:
+            write_table(rows, folder / "evaluation.csv")
+        if out.report:
+            from claret_nuclei.report import nuclei_page
+
+            nuclei_page(results, method, rows, rounds).write(folder / "report.html")
+        if save_model:
+            target, inside = Path(save_model).resolve(), out.path.resolve()
+            save(model, folder / target.relative_to(inside) if inside in target.parents else target)
+    total = sum(row["nuclei"] for row in rows)
+    lines = [
+        *map(_line, rows[:20]),
+        f"Wrote {total:,} nuclei of {len(rows)} frame(s) to {out.path}",
+    ]
+    return Summary({"method": method, "nuclei": total, "frames": rows, "output": out.path}, lines)
+
+
+def _opened(paths: Sequence[Path], reading: dict[str, Any]) -> dict[str, Stack]:
+    """By the name that their output gets."""
+    stacks: dict[str, Stack] = {}
+    for path in paths:
+        name = re.sub(r"(\.ome|\.nii)?\.\w+$", "", path.resolve().name, flags=re.IGNORECASE)
+        if name.casefold() in map(str.casefold, stacks):
+            raise InputError(f"{path}: two images would be written as {name}_labels.tif")
+        stacks[name] = open_stack(path, **reading)
+    return stacks
+
+
+def _in_time_order(stacks: dict[str, Stack]) -> dict[str, Stack]:
+    """Names that differ only in their numbers go by those: a shell lists t10 before t2."""
+    if len({re.sub(r"\d+", "0", name) for name in stacks}) > 1:
+        return stacks
+    names = sorted(stacks, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+    return {name: stacks[name] for name in names}
+
+
+def _paired(stacks: Sequence[Stack], paths: Sequence[Path], option: str) -> dict[Scene, Scene]:
+    """The first file belongs to the first image, and so on."""
+    if len(paths) > len(stacks):
+        raise InputError(f"{option} is given {len(paths)} times, for {len(stacks)} image(s)")
+    return {
+        scene: labels
+        for stack, path in zip(stacks, paths, strict=False)
+        for scene, labels in zip(stack.scenes, open_labels(path, stack), strict=False)
+    }
+
+
+def _rows(
+    results: dict[str, list[Segmentation]], truths: dict[Scene, Scene]
+) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    for name, frames in results.items():
+        for frame in frames:
+            row = {
+                "image": name,
+                "t": len(rows),
+                "nuclei": len(frame.nuclei),
+                "radius": frame.radius,
+            }
+            if truth := truths.get(frame.scene):
+                row |= attrs.asdict(evaluate(frame.labels(), truth.read(), frame.scene.spacing))
+            rows.append(row)
+    return rows
+
+
+def _line(row: dict[str, Any]) -> str:
+    size = f" of radius {row['radius']:.3g}" if row["nuclei"] else ""
+    score = f", F1 at IoU 0.5: {row['f1_iou50']:.3f}" if "f1_iou50" in row else ""
+    return f"t = {row['t']}, {row['image']}: {row['nuclei']:,} nuclei{size}{score}"

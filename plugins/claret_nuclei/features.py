@@ -1,0 +1,87 @@
+"""The thesis's table 4.1: eight filters at seven scales, of which it keeps twenty."""
+
+from collections.abc import Callable, Sequence
+
+import attrs
+import numpy as np
+
+from claret import Array
+from claret.imaging import FilterBank, filter_radius
+
+THESIS_RADIUS = 11.7
+"""The radius of the thesis's nuclei in voxels. Scales grow and shrink with the nuclei."""
+SCALES = (0.3, 0.7, 1.0, 1.6, 3.5, 5.0, 10.0)
+
+_FILTERS: dict[str, Callable[[FilterBank, float], Array]] = {
+    "gaussian": FilterBank.gaussian,
+    "structure tensor": lambda bank, sigma: bank.structure_tensor(sigma / 2, sigma),
+    "hessian": FilterBank.hessian,
+    "gradient magnitude": FilterBank.gradient_magnitude,
+    "hessian eigenvalues": FilterBank.hessian_eigenvalues,
+    "difference of gaussians": FilterBank.difference_of_gaussians,
+    "structure tensor eigenvalues": lambda bank, sigma: bank.structure_tensor_eigenvalues(
+        sigma / 2, sigma
+    ),
+    "laplacian": FilterBank.laplacian,
+}
+_SLAB_VOXELS = 2**21
+
+
+@attrs.frozen
+class Feature:
+    """One filter at one scale. It has several channels if it is a tensor or its eigenvalues."""
+
+    filter: str = attrs.field(validator=attrs.validators.in_(tuple(_FILTERS)))
+    scale: float
+
+    def __str__(self) -> str:
+        return f"{self.filter} {self.scale:g}"
+
+    def of(self, bank: FilterBank, radius: float = THESIS_RADIUS) -> Array:
+        """(channels, *image)."""
+        values = _FILTERS[self.filter](bank, self.scale * radius / THESIS_RADIUS)
+        return values.reshape(-1, *bank.image.shape)
+
+    def channels(self, ndim: int) -> int:
+        return len(self.of(FilterBank.of(np.zeros((1,) * ndim))))
+
+
+def all_features() -> tuple[Feature, ...]:
+    return tuple(Feature(name, scale) for name in _FILTERS for scale in SCALES)
+
+
+TABLE_4_1 = tuple(
+    Feature(name, scale)
+    for name, scales in {
+        "gaussian": (1.6, 3.5),
+        "structure tensor": (1.0, 1.6, 3.5, 5.0),
+        "hessian": (1.6, 3.5, 5.0, 10.0),
+        "hessian eigenvalues": (3.5, 5.0, 10.0),
+        "difference of gaussians": (5.0, 10.0),
+        "structure tensor eigenvalues": (3.5, 5.0, 10.0),
+        "laplacian": (5.0, 10.0),
+    }.items()
+    for scale in scales
+)
+
+
+def map_features(
+    function: Callable[[Array], Array],
+    image: Array,
+    wanted: Array,
+    spacing: Sequence[float],
+    radius: float,
+    features: Sequence[Feature],
+) -> Array:
+    """Apply a function to the (voxels, channels) of the `wanted` voxels, a slab at a time."""
+    widest = max(feature.scale for feature in features) * radius / THESIS_RADIUS / spacing[0]
+    reach = filter_radius(widest) + filter_radius(widest / 2)
+    thickness, results = max(_SLAB_VOXELS // image[0].size, reach), []
+    for start in range(0, len(image), thickness):
+        if (chosen := np.flatnonzero(wanted[start : start + thickness])).size:
+            low = max(start - reach, 0)
+            bank = FilterBank.of(image[low : start + thickness + reach], spacing)
+            chosen += (start - low) * image[0].size
+            channels = [c.ravel()[chosen] for each in features for c in each.of(bank, radius)]
+            results.append(function(np.stack(channels, axis=1)))
+    return np.concatenate(results) if results else np.empty(0, np.float32)

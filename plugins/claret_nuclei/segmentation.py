@@ -1,0 +1,172 @@
+"""Segmenting whole images, block by block."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+
+from claret import Array, InputError
+from claret.runtime import check_abort, parallel_stream
+from claret_nuclei import grid
+from claret_nuclei.contrast import Appearance
+from claret_nuclei.objects import Nucleus, columns
+from claret_nuclei.outlines import outline
+from claret_nuclei.paper import SeedForest
+from claret_nuclei.scribbles import Model
+from claret_nuclei.sifting import sifted
+from claret_nuclei.splitting import split
+from claret_nuclei.stack import Scene
+from claret_nuclei.view import BLOCK_VOXELS, View, appearance, sample_box
+
+METHODS = ("default", "paper")
+
+
+@attrs.frozen(eq=False)
+class Segmentation:
+    """The nuclei of one image. Nucleus i has the label i + 1."""
+
+    scene: Scene
+    nuclei: Sequence[Nucleus] = ()
+    radius: float | None = None
+    """The typical one, in the spacing's unit; None if nothing stands out from the noise."""
+    doubts: Sequence[tuple[grid.Box, Array]] = ()
+    """A model's uncertainty in each block, on the working grid."""
+
+    def labels(self, rows: slice = slice(None)) -> Array:
+        """The label image, or a range of it along the first axis."""
+        start, stop, _ = rows.indices(self.scene.shape[0])
+        labels = np.zeros((stop - start, *self.scene.shape[1:]), self.dtype)
+        for label, nucleus in enumerate(self.nuclei, 1):
+            first, *others = nucleus.box
+            low, high = max(first.start, start), min(first.stop, stop)
+            if low < high:
+                mask = nucleus.mask[low - first.start : high - first.start]
+                labels[(slice(low - start, high - start), *others)][mask] = label
+        return labels
+
+    def uncertainty(self, rows: slice = slice(None)) -> Array:
+        """From 0 where the model is sure to 255 where it cannot tell: the place to label next."""
+        start, stop, _ = rows.indices(self.scene.shape[0])
+        image = np.zeros((stop - start, *self.scene.shape[1:]), np.uint8)
+        for (first, *others), doubt in self.doubts:
+            factors = grid.binning(self.scene.spacing, self.radius or 0)
+            low, high = max(first.start, start), min(first.stop, stop)
+            if low < high:
+                ranges = [
+                    np.arange(low, high) - first.start,
+                    *(np.arange(s.stop - s.start) for s in others),
+                ]
+                index = np.ix_(*(each // n for each, n in zip(ranges, factors, strict=True)))
+                image[(slice(low - start, high - start), *others)] = doubt[index]
+        return image
+
+    @property
+    def dtype(self) -> type:
+        return np.uint16 if len(self.nuclei) < 2**16 else np.uint32
+
+    def objects(self) -> dict[str, Array]:
+        """The columns of a table with a row per nucleus."""
+        names = columns(len(self.scene.shape))
+        values = np.reshape([nucleus.measures for nucleus in self.nuclei], (-1, len(names)))
+        table = {"label": np.arange(1, len(values) + 1), **dict(zip(names, values.T, strict=True))}
+        return {n: v.astype(int) if n.startswith("box") else v for n, v in table.items()}
+
+
+@attrs.frozen(eq=False)
+class _Plan:
+    """What all blocks of an image share."""
+
+    scene: Scene
+    looks: Appearance
+    dark: bool
+    forest: SeedForest | None
+    model: Model | None
+    threshold: float
+
+
+def segment(
+    image: Array | Scene,
+    spacing: Sequence[float] | None = None,
+    *,
+    method: str = "default",
+    model: Model | None = None,
+    threshold: float = 0.5,
+    radius: float | None = None,
+    dark: bool = False,
+    block_voxels: int = BLOCK_VOXELS,
+) -> Segmentation:
+    """Find the nuclei of a 2D or 3D image, by a `method` or with a `model` and its `threshold`.
+
+    `radius` is in the spacing's unit, and is found if not given. `dark` is for nuclei that are
+    darker than their surroundings; a model knows that itself.
+    """
+    scene, dark = Scene.of(image, spacing), model.dark if model else dark
+    if method not in METHODS or (model and method != "default"):
+        raise InputError(f"the method is one of {', '.join(METHODS)}, and a model needs none")
+    if model and model.dimensions != len(scene.shape):
+        raise InputError(f"{scene.stack.name}: the model is for {model.dimensions}D images")
+    if not (looks := appearance(scene, dark, radius)):
+        return Segmentation(scene)
+    forest = None
+    if method == "paper":
+        forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
+        if forest is None:
+            return Segmentation(scene, radius=looks.radius)
+    plan = _Plan(scene, looks, dark, forest, model, threshold)
+    blocks = dict(enumerate(grid.blocks(scene.shape, scene.spacing, looks.radius, block_voxels)))
+    nuclei, doubts = [], []
+    for key, (found, doubt) in parallel_stream(_in_block, blocks, plan, "Segmenting blocks"):
+        nuclei += found
+        doubts += [] if doubt is None else [(blocks[key].core, doubt)]
+    nuclei.sort(key=lambda nucleus: nucleus.measures[: len(scene.shape)].tolist())
+    return Segmentation(scene, nuclei, looks.radius, doubts)
+
+
+def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmentation]:
+    """`segment` for many images or frames. Small ones run side by side, large ones in turn."""
+    if len(scenes) == 1 or max(np.prod(scene.shape) for scene in scenes) > BLOCK_VOXELS:
+        return (segment(scene, **options) for scene in scenes)
+    results = parallel_stream(_whole, dict(enumerate(scenes)), options, "Segmenting")
+    return (result for _, result in results)
+
+
+def _whole(scene: Scene, options: dict[str, Any], rng: Generator) -> Segmentation:
+    return segment(scene, **options)
+
+
+def _in_block(block: grid.Block, plan: _Plan, rng: Generator) -> tuple[list[Nucleus], Array | None]:
+    """The nuclei that are centered in the block's core, and a model's uncertainty there."""
+    values, spacing = plan.scene.read(block.box), plan.scene.spacing
+    view = View.of(values, spacing, plan.looks, plan.dark)
+    factors = grid.binning(spacing, plan.looks.radius)
+    probability = plan.model.probability(view) if plan.model else None
+    labels = _labels(view, plan, probability)
+    nuclei = []
+    for label, box in enumerate(ndimage.find_objects(labels), 1):
+        check_abort()
+        middle = np.array([(part.start + part.stop) // 2 for part in box]) * factors
+        if block.holds(middle + [part.start for part in block.box]):
+            mask, box = grid.unbinned(labels, label, box, factors, values.shape)
+            if mask.any():
+                nuclei.append(Nucleus.of(mask, values[box], grid.placed(box, block.box), spacing))
+    if probability is None:
+        return nuclei, None
+    core = tuple(
+        slice(p.start // n, -(-p.stop // n)) for p, n in zip(block.inner, factors, strict=True)
+    )
+    return nuclei, np.rint(255 * (1 - np.abs(2 * probability[core] - 1))).astype(np.uint8)
+
+
+def _labels(view: View, plan: _Plan, probability: Array | None) -> Array:
+    seen, setting = view.contrast, (view.spacing, view.looks.radius)
+    if plan.forest:
+        labels = split(plan.forest.foreground(view), seen.signal, *setting)
+        return sifted(labels, seen, view.spacing, view.looks)
+    if plan.model is None or probability is None:
+        return outline(seen, view.spacing, view.looks)
+    if not plan.model.trims:
+        return split(probability > plan.threshold, probability, *setting)
+    return outline(seen, view.spacing, view.looks, probability > plan.threshold)
