@@ -19,7 +19,7 @@ DELAYS_S = np.array([0.0, -2, 2, -4, 4, -6, 6, 8])
 SOURCE_WIDTHS = (0.4, 0.8, 1.6)
 """Relative to the blob's."""
 COURSE_DELAYS_S = np.repeat(DELAYS_S, len(SOURCE_WIDTHS))
-DELAY_HANDICAP = 0.6
+DELAY_HANDICAP = 2.0
 """What a course loses in z² per squared second away from the likely delay."""
 LEAST_HEAT_C = 2.0
 MUST_NOT_HIDE_C = 2.6
@@ -107,14 +107,17 @@ def weigh(
 
     pulsing = guarded.spread * np.minimum(guarded.spread, coherent)
     # If heat shows only once motion is removed, the two would have to cancel: that is rare.
-    needed = np.where(plain.spread < 1.4, 6.0, np.where(plain.rise_c > guarded.rise_c / 2, 7.5, 14))
+    needed = np.where(plain.spread < 1.4, 6.0, np.where(plain.rise_c > guarded.rise_c / 2, 10, 17))
     proven = (guarded.t > needed * pulsing) & (guarded.rise_c > LEAST_HEAT_C) & (freedom >= 2)
     as_motion = guarded.unexplained + guarded.z**2
     unmistakable = np.square(guard @ courses[:, handicaps.argmin() + 1]).sum()
     could_tell = unmistakable * np.square(plain.rise_c / error)
     margin = as_motion - plain.unexplained - handicaps[plain.course]
     likely = (
-        (plain.t > 6.5 * pulsing) & (plain.spread < 1.4) & (plain.rise_c > LEAST_HEAT_C) & ~proven
+        (plain.t > 6.5 * pulsing * coherent**0.25)
+        & (plain.spread < 1.4)
+        & (plain.rise_c > LEAST_HEAT_C)
+        & ~proven
     )
     likely &= margin > np.minimum(0.4 * could_tell - 3, 4 + 0.1 * could_tell)
     better = plain.t > guarded.t
@@ -122,11 +125,13 @@ def weigh(
     reach = 3.5 * blobs.width_mm / (blobs.binning * pixel_mm)
     likely[likely] = _is_compact(blobs, x[likely], y[likely], sign * shape[likely], reach)
 
-    any_delay = Test.of(values @ guard, guard @ courses, handicaps / 5, error, freedom)
+    any_delay = Test.of(values @ guard, guard @ courses, handicaps / 16, error, freedom)
     highest = any_delay.rise_c + 2.3 * any_delay.error_c * any_delay.spread
     hinted = (plain.z > 3.6) & (plain.spread < 1.4) & (plain.rise_c > 1.4) & (margin > -6)
     disturbed = (energy[x, y] - as_motion > 16) | (guarded.spread > 1.4) | (coherent > 1.5)
-    doubtful = hinted | ((highest > MUST_NOT_HIDE_C) & disturbed)
+    widest = courses[:, handicaps.argmin() + 2]  # before it cools, it looks just like creep
+    blind = np.linalg.norm(guard @ widest) < 0.2 * np.linalg.norm(widest)
+    doubtful = hinted | (((highest > MUST_NOT_HIDE_C) | blind) & disturbed)
     return Evidence(
         x,
         y,

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array, Component, InputError, create, parameter
-from claret.runtime import current, parallel_map
+from claret.runtime import parallel_map
 from claret_tracking.beliefs import Events, link_odds
 from claret_tracking.candidates import find_candidates
 from claret_tracking.costs import Costs, Evidence, LinkingCost, Links
@@ -48,31 +48,29 @@ class Tracker(Component):
         costs = [create("linking-cost", c) if isinstance(c, str) else c for c in self.costs]
         parent, sure = np.full(len(detections), -1), np.ones(len(detections))
         windows = list(_windows(detections, self.max_gap))
-        for done, (rows, kept) in enumerate(windows):
+        for part_number, (rows, kept) in enumerate(windows, 1):
             part = detections.take(rows)
             movie = Movie.of(attrs.evolve(part, t=part.t / part.interval, interval=1))
             lineage, rates = first_links(movie), Rates()
             for number in range(self.passes):
-                stage = done * self.passes + number, len(windows) * self.passes
-                current().monitor.progress("Linking", *stage)
-                earlier, lineage = lineage, self._relink(movie, lineage, rates, costs)
+                stage = f"Linking part {part_number} of {len(windows)}, pass {number + 1}"
+                earlier, lineage = lineage, self._relink(movie, lineage, rates, costs, stage)
                 rates = Rates.of(movie, lineage)
                 if number and np.mean(earlier.parent != lineage.parent) < _SETTLED:
                     break
             assert lineage.confidence is not None
             parent[rows[kept]] = np.where(lineage.parent >= 0, rows[lineage.parent], -1)[kept]
             sure[rows[kept]] = lineage.confidence[kept]
-        current().monitor.progress("Linking", 1, 1)
         return at_most_two_children(Lineage(detections, parent), sure)
 
     def _relink(
-        self, movie: Movie, lineage: Lineage, rates: Rates, costs: Sequence[LinkingCost]
+        self, movie: Movie, lineage: Lineage, rates: Rates, costs: Sequence[LinkingCost], stage: str
     ) -> Lineage:
         steps = predict_steps(movie, lineage)
         evidence = _evidence(movie, lineage, steps)
         model = _Pass(movie, steps, [cost.fit(evidence) for cost in costs], rates, self.max_gap)
         frames = {frame: frame for frame in range(movie.n_frames - 1)}
-        events = Events.join(list(parallel_map(_weigh, frames, model).values()))
+        events = Events.join(list(parallel_map(_weigh, frames, model, stage).values()))
         odds = link_odds(events, *rates.ends(movie), rates.spurious)
         return decide(movie, events, odds / (1 + odds))
 
