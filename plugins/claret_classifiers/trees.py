@@ -24,6 +24,9 @@ _BIT = np.zeros((BINS, 4), np.uint64)
 """Each bin's bit in a set of four words."""
 _BIT[range(BINS), np.arange(BINS) // 64] = _ONE << np.arange(BINS, dtype=np.uint64) % 64
 
+_borrowing = kernel(_nrt=False)
+"""For kernels that make no arrays, and so can skip numba's costly counting of references."""
+
 
 class Nodes(NamedTuple):
     """A node's children are `child` and `child` + 1; a leaf's `child` is a row of `shares`."""
@@ -97,7 +100,7 @@ def _key(gain: float, cell: Any) -> Any:
     return (np.float64(gain).view(np.int64) | 255) - np.int64(cell)
 
 
-@kernel
+@_borrowing
 def _best_of_two(column: Array, rows: Array, packed: Array, whole: Any, cells: Array) -> Any:
     """The key of the best split in a node of two classes; −1 if the channel is constant there.
 
@@ -126,7 +129,7 @@ def _best_of_two(column: Array, rows: Array, packed: Array, whole: Any, cells: A
     return best if occupied > 1 else -1
 
 
-@kernel
+@_borrowing
 def _best_of_many(
     column: Array, rows: Array, labels: Array, draws: Array, counts: Array, cells: Array
 ) -> Any:
@@ -159,7 +162,7 @@ def _best_of_many(
     return best
 
 
-@kernel
+@_borrowing
 def _count(rows: Array, labels: Array, draws: Array, counts: Array) -> int:
     """Fill in each class's count, and return how many classes are present."""
     for k in range(len(counts)):
@@ -172,7 +175,7 @@ def _count(rows: Array, labels: Array, draws: Array, counts: Array) -> int:
     return present
 
 
-@kernel(inline="always")
+@_borrowing
 def _choose(data: Binned, node: _Node, mtries: Array, scratch: _Scratch) -> float:
     """Fill in the `choices` of the node's trees, and return the node's number of draws."""
     rows, labels, packed, menu = node.rows, data.labels, scratch.packed, scratch.menu
@@ -205,35 +208,32 @@ def _choose(data: Binned, node: _Node, mtries: Array, scratch: _Scratch) -> floa
     return float(whole >> _32)
 
 
-@kernel
-def _divide(column: Array, bound: Any, rows: Array) -> tuple[Array, Array, Any]:
-    """The rows up to `bound`, the others, and the least value of those. It has no branches."""
-    out = np.empty(len(rows), np.uint32)
+@_borrowing
+def _divide(column: Array, bound: Any, rows: Array, out: Array) -> tuple[int, Any]:
+    """Copy the rows up to `bound` to the front of `out` and the others to its back, with no branch.
+
+    Returns how many are in front, and the least value of the others.
+    """
     front, back, least = 0, len(rows) - 1, np.inf
     for i in range(len(rows)):
         is_low = column[rows[i]] <= bound
         out[np.uint64(front)] = out[np.uint64(back)] = rows[i]
         front, back = front + is_low, back - (not is_low)
         least = min(least, column[rows[i]] + BINS * is_low)
-    return out[:front], out[front:], least
+    return front, least
 
 
-@kernel(inline="always")
+@_borrowing
 def _split(
-    data: Binned, queries: Array, node: _Node, channel: int, key: int
-) -> tuple[Any, _Node, _Node]:
-    """The threshold and the two children of a node that has been given its children's number."""
+    data: Binned, queries: Array, node: _Node, channel: int, key: int, rows: Array, asked: Array
+) -> tuple[Any, int, int]:
+    """Divide a node's rows and queries. Returns the threshold, and how many of each go left."""
     last_bin = 255 - (key & 255)
-    left, right, next_bin = _divide(data.bins[channel], last_bin, node.rows)
+    left_rows, next_bin = _divide(data.bins[channel], last_bin, node.rows, rows)
     below, above = data.bounds[channel, last_bin, 1], data.bounds[channel, int(next_bin), 0]
     middle = np.float32(below / 2 + above / 2)
     threshold = middle if middle < above else below
-    to_left, to_right, _ = _divide(queries[channel], threshold, node.queries)
-    return (
-        threshold,
-        _Node(left, to_left, node.low, node.high, node.number, _next(node.seed + _ONE)),
-        _Node(right, to_right, node.low, node.high, node.number + 1, _next(node.seed - _ONE)),
-    )
+    return threshold, left_rows, _divide(queries[channel], threshold, node.queries, asked)[0]
 
 
 @kernel
@@ -257,14 +257,12 @@ def grow(
         np.arange(2 * len(data.bins)).reshape(2, -1),
         np.empty((len(mtries), 2), np.int64),
     )
-    nodes, leaves, asked = len(seeds), 0, np.arange(queries.shape[1]).astype(np.uint32)
+    nodes, leaves, everyone = len(seeds), 0, np.arange(queries.shape[1]).astype(np.uint32)
     for tree in range(len(seeds)):
         in_bag = bootstrap(data.chances, seeds[tree], scratch.draws)
-        waiting = [_Node(in_bag, asked, 0, len(mtries), tree, seeds[tree])]
+        waiting = [_Node(in_bag, everyone, 0, len(mtries), tree, seeds[tree])]
         while waiting:
             node = waiting.pop()
-            if not (keep or len(node.queries)):
-                continue
             total = _choose(data, node, mtries, scratch)
             if scratch.choices[node.low, 0] == LEAF:
                 _count(node.rows, data.labels, scratch.draws, scratch.counts)
@@ -279,10 +277,13 @@ def grow(
             for high in range(low + 1, node.high + 1):
                 channel, key = scratch.choices[low, 0], scratch.choices[low, 1]
                 if high == node.high or scratch.choices[high, 0] != channel:
-                    agreeing = _Node(node.rows, node.queries, low, high, nodes, node.seed)
-                    threshold, left, right = _split(data, queries, agreeing, channel, key)
-                    waiting.append(left)
-                    waiting.append(right)
+                    rows, asked = np.empty_like(node.rows), np.empty_like(node.queries)
+                    threshold, r, q = _split(data, queries, node, channel, key, rows, asked)
+                    left, right = _next(node.seed + _ONE), _next(node.seed - _ONE)
+                    if keep or q:
+                        waiting.append(_Node(rows[:r], asked[:q], low, high, nodes, left))
+                    if keep or q < len(asked):
+                        waiting.append(_Node(rows[r:], asked[q:], low, high, nodes + 1, right))
                     if keep:
                         _keep(kept, node.number, channel, threshold, nodes)
                         kept.gains[channel] += 2 * np.int64(key).view(np.float64) / total
@@ -290,7 +291,7 @@ def grow(
     return nodes, leaves
 
 
-@kernel(inline="always")
+@_borrowing
 def _vote(leaf: _Node, counts: Array, total: float, votes: Array) -> None:
     for k in range(len(counts)):
         for i in range(len(leaf.queries) if counts[k] else 0):
@@ -298,7 +299,7 @@ def _vote(leaf: _Node, counts: Array, total: float, votes: Array) -> None:
             votes[leaf.high, leaf.queries[i], k] -= counts[k] / total
 
 
-@kernel(inline="always")
+@_borrowing
 def _keep(kept: Nodes, number: int, channel: int, threshold: float, child: int) -> None:
     kept.channel[number], kept.threshold[number], kept.child[number] = channel, threshold, child
 
