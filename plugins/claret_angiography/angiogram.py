@@ -12,6 +12,8 @@ from claret_angiography.masker import Masker
 from claret_angiography.paper import PaperMasker
 from claret_angiography.volume import Volume
 
+_NOISY, _LONGEST_GAP = 1.5, 6
+
 
 @attrs.frozen(eq=False)
 class Angiogram:
@@ -36,10 +38,16 @@ class Angiogram:
         return flow
 
     def vessels(self) -> Array:
-        """En face: where the mask covers most of a pixel's surroundings, however dim the flow."""
+        """En face: where the mask covers most of a pixel's surroundings, however dim the flow.
+
+        Short gaps are bridged across frames that motion made much noisier than the rest.
+        """
         from scipy import ndimage
 
-        return tidy(ndimage.gaussian_filter(self.mask.any(axis=1).astype(float), 1.2) > 0.5)
+        seen, peaks = self.mask.any(axis=1), np.nan_to_num(self.peaks)
+        noisy = peaks > _NOISY * np.quantile(peaks, 0.25)
+        seen[noisy] = ndimage.grey_closing(seen, (_LONGEST_GAP + 1, 1))[noisy]
+        return tidy(ndimage.gaussian_filter(seen.astype(float), 1.2) > 0.5)
 
 
 def clean(volume: Volume, masker: Masker | PaperMasker | None = None) -> Angiogram:
@@ -47,22 +55,35 @@ def clean(volume: Volume, masker: Masker | PaperMasker | None = None) -> Angiogr
     positions, _, width = volume.shape
     images = np.zeros((2, positions, width), np.float32)
     result = Angiogram(np.zeros(volume.shape, bool), [], images[0], images[1], np.zeros(positions))
-    slabs = {slab.start: slab for slab in volume.slabs()}
-    for start, parts in parallel_stream(_clean, slabs, (volume, masker or Masker()), "Masking"):
-        for p, (mask, inside, unmasked, projection, peak) in enumerate(parts, start):
-            result.mask[p], result.unmasked[p], result.projection[p] = mask, unmasked, projection
-            result.peaks[p] = peak
-            result.inside.append(inside)
+    masker, slabs = masker or Masker(), {slab.start: slab for slab in volume.slabs()}
+    stream = parallel_stream(_look, slabs, (volume, masker), "Masking")
+    looks = (look for _, part in stream for look in part)
+    before, now = None, next(looks)
+    for position in range(positions):
+        after = next(looks, None)
+        mask = masker.decide(now.evidence, [look.evidence for look in (before, after) if look])
+        pixels = np.flatnonzero(mask)
+        result.inside.append(now.flow.ravel()[pixels])
+        np.maximum.at(result.projection[position], pixels % width, result.inside[-1])
+        result.mask[position], result.unmasked[position] = mask, now.flow.max(axis=0)
+        result.peaks[position] = now.peak
+        before, now = now, after or now
     return result
 
 
-def _clean(
-    slab: range, shared: tuple[Volume, Masker | PaperMasker], rng: Generator
-) -> list[tuple[Array, Array, Array, Array, float]]:
-    (volume, masker), parts = shared, []
+@attrs.frozen(eq=False)
+class _Look:
+    """What one frame shows by itself."""
+
+    flow: Array
+    evidence: Array
+    peak: float
+
+
+def _look(slab: range, shared: tuple[Volume, Masker | PaperMasker], rng: Generator) -> list[_Look]:
+    (volume, masker), looks = shared, []
     for frame in volume.frames(slab, masker.corrects_phase):
         check_abort()
-        mask, flow = masker.mask(frame), frame.flow
         peak = histogram_peak(frame, structure_threshold(frame))
-        parts.append((mask, flow[mask], flow.max(axis=0), (flow * mask).max(axis=0), peak))
-    return parts
+        looks.append(_Look(frame.flow, masker.evidence(frame), peak))
+    return looks

@@ -1,6 +1,6 @@
 """The flow that still tissue shows in one frame, from the detector's noise and from motion.
 
-In power, flow² ≈ gain(x) · (noise + motion · structure²). Vessels and their tails lie above that.
+In power, flow² ≈ noise(x) + motion(x) · structure². Vessels and their tails lie above that.
 """
 
 import attrs
@@ -20,10 +20,9 @@ _NEIGHBORS = 3
 class Background:
     """In units in which fully decorrelated flow equals structure."""
 
-    noise: float
-    motion: float
-    gain: Array
-    """One per A-line, for motion that lasts only part of a frame."""
+    noise: Array
+    motion: Array
+    """One value per A-line, as for the noise, because motion may last only part of a frame."""
     scatter: float
     """Of the blocks about the fit. It grows with the speckle's size and falls with the repeats."""
 
@@ -32,15 +31,23 @@ class Background:
         """From the `block_means` of a frame that is `width` A-lines wide."""
         lit = structure > 0
         if not lit.any():
-            return cls(1, 0, np.ones(width, np.float32), 0)
-        step = 1 + np.count_nonzero(lit) // _MOST_BLOCKS
-        noise, motion = _lower_line(structure[lit][::step] ** 2.0, flow[lit][::step] ** 2.0)
-        ratio = flow / np.sqrt(noise + motion * structure**2)
-        tissue = structure**2 > min(4 * noise, np.median(structure[lit]) ** 2 * 0.99)
-        gain = _column_gain(ratio, tissue)
+            return cls(np.ones(width, np.float32), np.zeros(width, np.float32), 0)
+        power, change, step = structure**2, flow**2, 1 + np.count_nonzero(lit) // _MOST_BLOCKS
+        noise, usual = _lower_line(power[lit][::step], change[lit][::step])
+        local = _by_column((change - noise) / (power + noise), power > 8 * noise, usual)
+        beside = np.pad(local, 1, "edge")  # a jerk starts and ends somewhere inside a block
+        local = np.max([beside[:-2], local, beside[2:]], axis=0)
+        motion = np.where(local > 1.3 * usual + 0.03, 1.15 * local, usual)
+        ratio = np.sqrt(change / (noise + motion * power))
+        tissue = power > min(4 * noise, np.median(power[lit]) * 0.99)
+        gain = _by_column(ratio, tissue, 1).clip(0.2, None)
         low, middle = np.quantile((ratio / gain)[tissue], [0.1, 0.4])
-        along_x = np.interp(np.arange(width), BLOCK * (np.arange(len(gain)) + 0.5), gain**2)
-        return cls(noise, motion, along_x.astype(np.float32), float(middle - low))
+        centers = BLOCK * (np.arange(len(gain)) + 0.5)
+        noises, motions = (
+            np.interp(np.arange(width), centers, gain**2 * each).astype(np.float32)
+            for each in (noise, motion)
+        )
+        return cls(noises, motions, float(middle - low))
 
 
 @kernel
@@ -74,10 +81,10 @@ def _lower_line(power: Array, change: Array) -> tuple[float, float]:
     return noise, motion
 
 
-def _column_gain(ratio: Array, tissue: Array) -> Array:
+def _by_column(values: Array, tissue: Array, otherwise: float) -> Array:
     """A low quantile down each column of blocks, then a median across, to pass over tails."""
-    ranked, counts = np.sort(np.where(tissue, ratio, np.inf), axis=0), tissue.sum(axis=0)
-    low = np.where(counts > 2, ranked[counts // 4, np.arange(len(counts))], 1)
+    ranked, counts = np.sort(np.where(tissue, values, np.inf), axis=0), tissue.sum(axis=0)
+    low = np.where(counts > 2, ranked[counts // 4, np.arange(len(counts))], otherwise)
     padded = np.pad(low, _NEIGHBORS, "reflect")
     windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * _NEIGHBORS + 1)
-    return np.asarray(np.sort(windows)[:, _NEIGHBORS].clip(0.2, None))
+    return np.asarray(np.sort(windows)[:, _NEIGHBORS])

@@ -25,7 +25,7 @@ _COARSE_TAPS = np.array(
 """Offsets along z and x at which pixels, 3 × 3 means and 5 × 5 means are read."""
 LOCAL = 2 * (len(_PIXEL_TAPS) + len(_FINE_TAPS) + len(_COARSE_TAPS)) + 1
 """How many of the features are the pixel's own. The rest describe the frame."""
-_LEAST_RISE, _LEAST_EXCESS = 1.35, 0.03
+_LEAST_RISE, _LEAST_EXCESS = 1.35, 0.06
 
 
 @attrs.frozen(eq=False)
@@ -43,7 +43,7 @@ class Candidates:
         flow, structure = frame.flow, frame.structure
         unit = np.float32(1 / frame.full_flow)
         still = Background.fit(unit * block_means(flow), block_means(structure), flow.shape[1])
-        model = unit, np.float32(still.noise) * still.gain, np.float32(still.motion) * still.gain
+        model = unit, still.noise, still.motion
         coarse = box_mean(flow, 2), box_mean(structure, 2)
         rows, columns = _screen(*coarse, *model)
         features = np.empty((LOCAL + 5, len(rows)), np.float32)
@@ -57,17 +57,12 @@ class Candidates:
         for images, taps in scales:
             _read_taps(*images, *model, taps, rows, columns, brightness, features[start:])
             start += 2 * len(taps)
-        expected = model[1][columns] / brightness**2 + model[2][columns]
+        expected = still.noise[columns] / brightness**2 + still.motion[columns]
         features[LOCAL - 1] = np.sqrt(expected.clip(0, 1.5))
         usual, strong = np.quantile(features[0], [0.7, 0.95]) if len(rows) else (0, 0)
-        about_frame = [
-            still.motion**0.5,
-            min(10 * still.scatter, 3),
-            usual,
-            strong,
-            frame.has_phase,
-        ]
-        features[LOCAL:] = np.array(about_frame)[:, None]
+        about_frame = [min(10 * still.scatter, 3), usual, strong, frame.has_phase]
+        features[LOCAL] = np.sqrt(still.motion[columns])
+        features[LOCAL + 1 :] = np.array(about_frame)[:, None]
         return cls(rows * flow.shape[1] + columns, features)
 
 

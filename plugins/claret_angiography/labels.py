@@ -44,6 +44,8 @@ class LabeledFrame:
 
     frame: Frame
     labels: Array
+    neighbors: tuple[Frame, ...] = ()
+    """The frames at the positions next to it."""
 
     @property
     def known(self) -> Array:
@@ -60,4 +62,6 @@ class LabeledFrame:
 
     def agreement(self, mask: Array) -> Agreement:
         """On the labeled pixels."""
-        return Agreement.of(mask[self.known], self.vessel[self.known])
+        vessel, background = self.vessel, self.labels == 1
+        parts = background & ~mask, background & mask, vessel & ~mask, vessel & mask
+        return Agreement(*(int(np.count_nonzero(part)) for part in parts))

@@ -1,6 +1,6 @@
 """The default mask: the built-in network, or any classifier trained on top of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import attrs
@@ -12,13 +12,19 @@ from claret.runtime import generator
 from claret_angiography.features import LOCAL, Candidates, box_mean
 from claret_angiography.flow import Frame
 from claret_angiography.labels import Agreement, LabeledFrame
+from claret_angiography.levels import LEVELS, level_centers, nearest_level
 from claret_angiography.network import Network, built_in
+from claret_angiography.pooling import pool
 
 DEFAULT_CLASSIFIER = "logistic-regression"
 _MOST_ROWS = 8000
-_CUTS = np.geomspace(0.05, 0.7, 30)
-_ALLOWED_ERRORS = {"sensitivity": 0.06, "specificity": 0.009, "dice": 0.25}
-"""The best sensitivity and specificity in the paper's table 1, and a good overlap."""
+_CUTS = np.geomspace(0.55, 0.08, 20)
+_TARGETS = {
+    "sensitivity": (0.9405, 0.938, 0.8616, 0.8505),
+    "specificity": (0.9791, 0.989, 0.9875, 0.9908),
+    "dice": (0.75, 0.75, 0.75, 0.75),
+}
+"""By noise level: the paper's table 1, and a good overlap."""
 
 
 @attrs.frozen(eq=False)
@@ -52,7 +58,7 @@ class Masker:
         masker = attrs.evolve(untrained, trained=claret.fit_classifier(classifier, samples).trained)
         return attrs.evolve(masker, cut=masker._best_cut(examples))
 
-    def probabilities(self, frame: Frame) -> Array:
+    def evidence(self, frame: Frame) -> Array:
         """(z, x): the probability of blood, averaged over 3 × 3 pixels."""
         found, image = Candidates.of(frame), np.zeros(frame.flow.size, np.float32)
         if self.trained is None:
@@ -61,21 +67,28 @@ class Masker:
             image[found.pixels] = self.trained.probabilities(self._rows(found))[:, 1]
         return box_mean(image.reshape(frame.flow.shape), 1)
 
-    def mask(self, frame: Frame) -> Array:
+    def decide(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
+        """The mask, from the `evidence` of a frame and of the positions next to it."""
+        return pool(evidence, neighbors) > self.cut
+
+    def mask(self, frame: Frame, neighbors: Iterable[Frame] = ()) -> Array:
         """(z, x): true in vessels."""
-        return self.probabilities(frame) > self.cut
+        return self.decide(self.evidence(frame), map(self.evidence, neighbors))
 
     def _rows(self, found: Candidates) -> Array:
         """What describes whole frames is left out: a few frames cannot teach its meaning."""
         return np.concatenate([self.network.outputs(found.features), found.features[:LOCAL]]).T
 
     def _best_cut(self, examples: Sequence[LabeledFrame]) -> float:
-        """The cut whose errors are smallest, each measured against what is allowed."""
-        chances = np.concatenate([self.probabilities(each.frame)[each.known] for each in examples])
-        truth = np.concatenate([each.vessel[each.known] for each in examples])
-
-        def badness(cut: float) -> float:
-            rates = Agreement.of(chances > cut, truth).rates()
-            return sum(((1 - rates[name]) / most) ** 4 for name, most in _ALLOWED_ERRORS.items())
-
-        return float(min(_CUTS[::-1], key=badness))
+        """The cut that leaves the widest margin to the targets at all noise levels."""
+        peaks = np.array([each.peak for each in examples])
+        counts = np.full((LEVELS, len(_CUTS)), Agreement())
+        for each, level in zip(examples, nearest_level(peaks, level_centers(peaks)), strict=True):
+            chances = pool(self.evidence(each.frame), map(self.evidence, each.neighbors))
+            counts[level] += [each.agreement(chances > cut) for cut in _CUTS]
+        errors = [
+            [(1 - each.rates()[name]) / (1 - targets[level]) for each in counts[level]]
+            for name, targets in _TARGETS.items()
+            for level in range(LEVELS)
+        ]
+        return float(_CUTS[np.nansum(np.power(errors, 3), axis=0).argmin()])

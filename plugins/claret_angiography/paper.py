@@ -1,6 +1,6 @@
 """The mask of Reif et al. (2014): four features, and one naive Bayes classifier per noise level."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import attrs
@@ -52,7 +52,15 @@ class PaperMasker:
             np.array([model.log_priors for model in models]),
         )
 
-    def mask(self, frame: Frame) -> Array:
+    def decide(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
+        """The paper judges each frame alone."""
+        return evidence
+
+    def mask(self, frame: Frame, neighbors: Iterable[Frame] = ()) -> Array:
+        """(z, x): true in vessels."""
+        return self.evidence(frame)
+
+    def evidence(self, frame: Frame) -> Array:
         """True where the frame's level finds P(vessel | X) > P(background | X) (eq. 4)."""
         threshold = structure_threshold(frame)
         level = nearest_level(histogram_peak(frame, threshold), self.centers)

@@ -39,6 +39,9 @@ class Optics:
     bulk_phase_rad: float = 1.5
     motion_noise: float = 0
     """How much motion also raises the noise floor."""
+    phase_jitter: bool = False
+    """Motion turns each pixel's phase, rather than renewing a part of its speckle."""
+    blurred_noise: bool = False
     scale: float = 1
 
     @classmethod
@@ -63,6 +66,8 @@ class Optics:
             blurred_walls=bool(draw() < 0.5),
             bulk_phase_rad=draw(0, 3),
             motion_noise=draw(0, 20) * (draw() < 0.3),
+            phase_jitter=bool(draw() < 0.25),
+            blurred_noise=bool(draw() < 0.3),
             scale=10 ** draw(-3, 4),
         )
 
@@ -132,7 +137,7 @@ class Scene:
             moving[z] = np.where(truth[z], blood[z], above)
         shade = np.exp(-optics.shadow * np.cumsum(truth, axis=0, dtype=np.float32) / 10)
         amplitude = self.amplitude * shade * np.where(truth, optics.blood_brightness, 1)
-        kept = ((1 - moving) * (1 - motion)).astype(np.float32)
+        kept = ((1 - moving) * (1 if optics.phase_jitter else 1 - motion)).astype(np.float32)
         turn = np.exp(1j * optics.doppler_rad * truth).astype(np.complex64)
 
         field = _white((repeats, *blood.shape), rng)
@@ -141,7 +146,11 @@ class Scene:
             field[repeat] = kept * turn * field[repeat - 1] + np.sqrt(1 - kept**2) * field[repeat]
         field *= amplitude
         field = _blur(field, optics.speckle) if optics.blurred_walls else field
-        field += _white(field.shape, rng) * np.sqrt(1 + optics.motion_noise * motion)
+        if optics.phase_jitter:
+            field *= np.exp(1j * np.sqrt(-np.log1p(-motion)) * rng.normal(size=field.shape))
+        noise = _white(field.shape, rng)
+        noise = _blur(noise, optics.speckle) if optics.blurred_noise else noise
+        field += noise * np.sqrt(1 + optics.motion_noise * motion)
         drift = np.cumsum(rng.normal(0, 0.1, (repeats, 1, blood.shape[1])), axis=2)
         phase = optics.bulk_phase_rad * (rng.normal(size=(repeats, 1, 1)) + drift)
         return field * (optics.scale * np.exp(1j * phase)).astype(np.complex64), truth
@@ -153,12 +162,12 @@ class Scene:
         return np.stack([field for field, _ in frames]), np.stack([truth for _, truth in frames])
 
     def motion(self, kind: Literal["levels", "periodic", "irregular"]) -> Array:
-        """(position, x): the four noise levels in turn, a heartbeat, or jerks of any width."""
+        """(position, x): a quarter at each noise level, a heartbeat, or jerks of any width."""
         positions, _, width = self.shape
         rng, (least, *_, most) = np.random.default_rng(self.seed), NOISE_LEVELS
         motion = np.full((positions, width), least)
         if kind == "levels":
-            motion[:] = np.resize(NOISE_LEVELS, positions)[:, None]
+            motion[:] = np.take(NOISE_LEVELS, 4 * np.arange(positions) // positions)[:, None]
         elif kind == "periodic":
             beat = np.cos(np.pi * np.arange(positions) / rng.uniform(12, 30)) ** 16
             motion += (most - least) * beat[:, None]

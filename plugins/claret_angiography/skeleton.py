@@ -26,12 +26,12 @@ class Skeleton:
 
     @classmethod
     def of(cls, vessels: Array) -> "Skeleton":
-        """From a boolean image. Vessels that leave the image are continued, to keep their ends."""
+        """From a boolean image."""
         from skimage.morphology import skeletonize
 
         radii = ndimage.distance_transform_edt(vessels)
         margin = min(int(2 * radii.max()), 64) + 1
-        image = skeletonize(np.pad(vessels, margin, "edge"))[margin:-margin, margin:-margin]
+        image = skeletonize(_continued(vessels, radii, margin))[margin:-margin, margin:-margin]
         links = _links(image)
         for path in list(_paths(links)):
             tip, root = sorted((path[0], path[-1]), key=lambda pixel: len(links[pixel]))
@@ -56,6 +56,17 @@ def arc_length(path: Array) -> float:
     """Of (n, 2) points that follow each other."""
     corners = np.linspace(0, len(path) - 1, 2 + (len(path) - 2) // _STRIDE).round().astype(int)
     return float(np.linalg.norm(np.diff(path[corners], axis=0), axis=1).sum())
+
+
+def _continued(vessels: Array, radii: Array, margin: int) -> Array:
+    """Extend vessels that cross the image's edge, but not those along it, to keep their ends."""
+    padded = np.pad(vessels, margin)
+    for turn in range(4):
+        edge = np.rot90(radii, turn)[0]
+        for (run,) in ndimage.find_objects(ndimage.label(edge)[0]):
+            if run.stop - run.start <= 6 * edge[run].max():
+                np.rot90(padded, turn)[:margin, margin:-margin][:, run] = True
+    return padded
 
 
 def _links(image: Array) -> dict[Pixel, list[Pixel]]:

@@ -39,13 +39,7 @@ def train(
         raise InputError("the paper's method is naive Bayes. Use the default for other classifiers")
     if method == "default" and not isinstance(classifier, Classifier):
         classifier = claret.create("classifier", classifier or DEFAULT_CLASSIFIER)
-    examples = sorted(
-        (
-            LabeledFrame(volume.frame(position, method == "default"), image)
-            for position, image in sorted(labels.items())
-        ),
-        key=lambda example: np.nan_to_num(example.peak),
-    )
+    examples = _examples(volume, labels, method == "default")
     masker = _fit(examples, classifier)
     folds = {n: list(range(n, len(examples), _FOLDS)) for n in range(min(_FOLDS, len(examples)))}
     results = parallel_map(_held_out, folds, (examples, classifier), "Checking on held-out frames")
@@ -55,9 +49,24 @@ def train(
 
 def score(volume: Volume, labels: Mapping[int, Array], masker: Masker | PaperMasker) -> Training:
     """Table 1 for a masker that did not learn from these labels."""
-    examples = [LabeledFrame(volume.frame(p, masker.corrects_phase), labels[p]) for p in labels]
-    judged = {n: each.agreement(masker.mask(each.frame)) for n, each in enumerate(examples)}
+    examples = _examples(volume, labels, masker.corrects_phase)
+    judged = {
+        n: each.agreement(masker.mask(each.frame, each.neighbors))
+        for n, each in enumerate(examples)
+    }
     return Training(masker, _table(judged, np.array([example.peak for example in examples])))
+
+
+def _examples(
+    volume: Volume, labels: Mapping[int, Array], correct_phase: bool
+) -> list[LabeledFrame]:
+    """From quiet to noisy. A labeled neighbor is left out, lest it leak into a held-out frame."""
+    examples = []
+    for position, image in sorted(labels.items()):
+        beside = [p for p in (position - 1, position + 1) if 0 <= p < volume.shape[0]]
+        neighbors = tuple(volume.frame(p, correct_phase) for p in beside if p not in labels)
+        examples.append(LabeledFrame(volume.frame(position, correct_phase), image, neighbors))
+    return sorted(examples, key=lambda example: float(np.nan_to_num(example.peak)))
 
 
 def _fit(examples: Sequence[LabeledFrame], classifier: Any) -> Masker | PaperMasker:
@@ -74,7 +83,8 @@ def _held_out(
         masker = _fit([each for n, each in enumerate(examples) if n not in fold], classifier)
     except InputError:  # the other frames lack one of the classes
         return {}
-    return {n: examples[n].agreement(masker.mask(examples[n].frame)) for n in fold}
+    held_out = {n: examples[n] for n in fold}
+    return {n: e.agreement(masker.mask(e.frame, e.neighbors)) for n, e in held_out.items()}
 
 
 def _table(judged: Mapping[int, Agreement], peaks: Array) -> list[dict[str, float]]:

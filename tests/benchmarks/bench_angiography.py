@@ -11,6 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from claret_angiography import Frame, Masker, Optics, PaperMasker, Scene
 from claret_angiography.labels import LabeledFrame
 from claret_angiography.levels import structure_threshold
+from claret_angiography.simulation import NOISE_LEVELS
 from tests.benchmarks.harness import one_thread, show_command, show_ratio
 
 POSITIONS, REPEATS, DEPTH, WIDTH = 400, 5, 1024, 400
@@ -68,8 +69,7 @@ def whole_volume(frames, folder):
 def simulated_frames(count):
     optics = Optics(bulk_phase_rad=0.1, snr_db=35, deep_snr_db=6)
     scene = Scene.random((POSITIONS, DEPTH, WIDTH), optics, vessels=80, seed=3)
-    motion = scene.motion("levels")
-    return [scene.frame(170 + 9 * n, motion[n]) for n in range(count)]
+    return [scene.frame(170 + 9 * n, NOISE_LEVELS[n % 4]) for n in range(count)]
 
 
 def main():

@@ -1,6 +1,7 @@
 """Masks and length fractions against the truth of simulations.
 
-Dice, sensitivity and specificity are over all pixels of the frames that were not labeled.
+Dice, sensitivity and specificity are over all pixels of frames that are neither labeled nor next
+to a labeled frame or to another noise level.
 """
 
 import attrs
@@ -16,20 +17,14 @@ SCANNERS = {
     "long tails": Optics(tail=0.55, tail_length=40, blurred_walls=False, scale=0.01),
     "slow, dark blood": Optics(blood_decorrelation=0.55, blood_brightness=0.6, surface=0),
 }
+LABELED = (6, 18, 30, 42)
 SEEDS = (7001, 7002, 7003)
 
 
 def by_level(masks, truths):
-    counts = [
-        sum(
-            (
-                Agreement.of(m[4 + n :: 4], t[4 + n :: 4])
-                for m, t in zip(masks, truths, strict=True)
-            ),
-            Agreement(),
-        )
-        for n in range(4)
-    ]
+    masks, truths = np.array(masks), np.array(truths)
+    unseen = [[n + step for step in (-5, -4, -3, -2, 2, 3, 4)] for n in LABELED]
+    counts = [Agreement.of(masks[:, frames], truths[:, frames]) for frames in unseen]
     rates = [each.rates() for each in counts]
     names = "dice", "sensitivity", "specificity"
     return "; ".join(f"{name} " + " ".join(f"{r[name]:.3f}" for r in rates) for name in names)
@@ -38,9 +33,9 @@ def by_level(masks, truths):
 def masks(name, optics, seeds):
     found, truths = {"no labels": [], "four frames": [], "paper": [], "paper, still": []}, []
     for seed in seeds:
-        scene = Scene.random((32, 128, 128), optics, 8, seed)
+        scene = Scene.random((48, 128, 128), optics, 8, seed)
         repeats, truth = scene.scan(scene.motion("levels"))
-        volume, labels = Volume(repeats), {n: truth[n] + 1 for n in range(4)}
+        volume, labels = Volume(repeats), {n: truth[n] + 1 for n in LABELED}
         still = attrs.evolve(scene, optics=attrs.evolve(optics, bulk_phase_rad=0))
         still = Volume(still.scan(scene.motion("levels"))[0])
         found["no labels"].append(clean(volume).mask)
