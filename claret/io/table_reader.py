@@ -5,7 +5,6 @@ import functools
 import gzip
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -57,22 +56,21 @@ def _read_text(path: Path) -> Table:
     decimal_comma = _has_decimal_comma(top[header + 1 :], separator)
 
     def parse(**options: Any) -> Any:
-        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            return pd.read_csv(
-                io.BytesIO(data),
-                encoding="utf-8-sig",
-                sep=separator,
-                skiprows=header + 1,
-                names=range(width),
-                index_col=False,
-                decimal="," if decimal_comma else ".",
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                na_values=[""],
-                low_memory=False,
-                **options,
-            )
+        return pd.read_csv(
+            io.BytesIO(data),
+            encoding="utf-8-sig",
+            sep=separator,
+            skiprows=header + 1,
+            names=range(width),
+            index_col=False,
+            decimal="," if decimal_comma else ".",
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+            **options,
+        )
 
     @functools.cache
     def as_typed(column: int) -> Any:
@@ -81,6 +79,11 @@ def _read_text(path: Path) -> Table:
 
     headings = top[header] + [""] * (width - len(top[header]))
     cells = parse()
+    if (overlong := cells.iloc[:, len(top[header]) :].notna().any(axis=1)).any():
+        raise InputError(
+            f"{path}, row {overlong.argmax() + header + 2}: there are more cells than headings. "
+            f"Put quotes around a cell that holds {separator!r}"
+        )
     kept = _kept_columns(headings, cells)
     return _table(path, headings, cells, header + 2, as_typed=as_typed, decimal_comma=decimal_comma)
 

@@ -25,11 +25,7 @@ def on_cluster(job: Job, address: str) -> tuple[Run, int]:
     """
     client = _client(address)
 
-    def submit(*call: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return client.submit(*call, pure=False)
-
+    submit = functools.partial(client.submit, pure=False)
     there = submit(_arrive, _packed(job))
 
     def run(key: Any, item: Any) -> Any:
@@ -49,6 +45,7 @@ def on_cluster(job: Job, address: str) -> tuple[Run, int]:
 @functools.cache
 def _client(address: str) -> Any:
     distributed = import_extra("distributed", "cluster")
+    warnings.filterwarnings("ignore", "Sending large graph")  # scattered data dies with its worker
     try:
         return distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -57,6 +57,9 @@ class ClassifierParameterManager:
         """The values of the tuned parameters, for data of this size."""
         default = self.classifier.grid(rows, channels)
         grid = {name: default[name] for name in default if name not in self.fixed} | {**self.grid}
+        for name, declared in self.classifier.parameters().items():
+            if name in grid:
+                grid[name] = [declared.check(value) for value in grid[name]]
         return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
     def settled(self, values: Mapping[str, Any]) -> "ClassifierParameterManager":

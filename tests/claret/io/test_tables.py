@@ -69,6 +69,8 @@ def test_numbers_survive_every_dialect(tmp_path_factory, rows, marks):
         (b"a,b\n1,2\n3,inf\n", "row 3, column 'b'"),
         (b"a;b\n1,5;2\n2,5;1.234\n", "'1.234' is ambiguous"),
         (b'a,b\n1,"1,234"\n', "'1,234' is ambiguous"),
+        (b"a,b\n1,2\n1,5,2\n3,4\n5,6\n7,8\n", "row 3: there are more cells than headings"),
+        (b"a,b\n" + b"1,2\n" * 99 + b"1,5,2\n", "line 101"),
         (b"a,b,A\n1,2,3\n", "two columns are named 'a'"),
         ("a,b\n1,ä\n".encode("cp1252"), "not UTF-8"),
         (gzip.compress(b"a,b\n1,2\n"), "not UTF-8"),

@@ -171,6 +171,7 @@ def test_the_thesis_suite_has_the_grids_of_table_2_1():
     }
     assert [len(grid) for grid in grids.values()] == [6, 7, 6, 7]
     assert (grids["linear-svm"][-1], grids["pcr"][0]) == ({"C": 1000}, {"components": 10})
+    assert repr(grids["forest"][0]) == "{'mtry': 4}"
 
 
 @parametrize_with_checks([claret.ClaretClassifier("ridge"), claret.ClaretClassifier("naive-bayes")])
