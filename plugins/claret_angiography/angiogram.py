@@ -44,7 +44,7 @@ class Angiogram:
         """
         from scipy import ndimage
 
-        seen, peaks = self.mask.any(axis=1), np.nan_to_num(self.peaks)
+        seen, peaks = np.asarray(self.mask.any(axis=1)), np.nan_to_num(self.peaks)
         noisy = peaks > _NOISY * np.quantile(peaks, 0.25)
         seen[noisy] = ndimage.grey_closing(seen, (_LONGEST_GAP + 1, 1))[noisy]
         return tidy(ndimage.gaussian_filter(seen.astype(float), 1.2) > 0.5)

@@ -9,6 +9,8 @@ described by the excess and the relative flow around it, and farther above it, w
 would be.
 """
 
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -45,7 +47,7 @@ class Candidates:
         still = Background.fit(unit * block_means(flow), block_means(structure), flow.shape[1])
         model = unit, still.noise, still.motion
         coarse = box_mean(flow, 2), box_mean(structure, 2)
-        rows, columns = _screen(*coarse, *model)
+        rows, columns = _screen(coarse[0], coarse[1], *model)
         features = np.empty((LOCAL + 5, len(rows)), np.float32)
         brightness = _surroundings(coarse[1], rows, columns)
         scales = (
@@ -54,8 +56,8 @@ class Candidates:
             ((flow, structure), _PIXEL_TAPS),
         )
         start = 0
-        for images, taps in scales:
-            _read_taps(*images, *model, taps, rows, columns, brightness, features[start:])
+        for (flows, structures), taps in scales:
+            _read_taps(flows, structures, *model, taps, rows, columns, brightness, features[start:])
             start += 2 * len(taps)
         expected = still.noise[columns] / brightness**2 + still.motion[columns]
         features[LOCAL - 1] = np.sqrt(expected.clip(0, 1.5))
@@ -94,15 +96,15 @@ def box_mean(image: Array, radius: int) -> Array:
 
 
 @kernel(inline="always")
-def _excess(change: float, power: float, background: float) -> float:
+def _excess(change: Any, power: Any, background: Any) -> Any:
     """A part of the background stays in the divisor, so that pure noise has no excess."""
     room = max(power - background, np.float32(0)) + np.float32(0.3) * background
-    return (change - background) / room  # type: ignore[return-value]
+    return (change - background) / room
 
 
 @kernel
 def _screen(
-    flow: Array, structure: Array, unit: float, noise: Array, motion: Array
+    flow: Array, structure: Array, unit: np.float32, noise: Array, motion: Array
 ) -> tuple[Array, Array]:
     depth, width = flow.shape
     found, passes, count = np.empty((2, flow.size), np.int32), np.empty(width, np.bool_), 0
@@ -135,7 +137,7 @@ def _surroundings(structure: Array, rows: Array, columns: Array) -> Array:
 def _read_taps(
     flow: Array,
     structure: Array,
-    unit: float,
+    unit: np.float32,
     noise: Array,
     motion: Array,
     taps: Array,

@@ -125,7 +125,8 @@ class EnFaceJob:
 
     def run(self, out: Output) -> Summary:
         """Clean, measure and write each image."""
-        files, rows, pictured = self._files(), [], {}
+        files, rows = self._files(), []
+        pictured: dict[str, EnFace] = {}
         with out.staged() as folder:
             folder.mkdir()
             for prefix, view in parallel_stream(_analyze, files, self, "Measuring"):

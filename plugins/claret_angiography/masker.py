@@ -36,7 +36,7 @@ class Masker:
     network: Network = attrs.field(factory=built_in)
     """Saved with the classifier, which depends on it."""
     trained: TrainedClassifier | None = None
-    cut: float = 0.4
+    cut: float = 0.43
 
     @classmethod
     def fit(cls, examples: Sequence[LabeledFrame], classifier: Classifier) -> "Masker":
@@ -59,13 +59,14 @@ class Masker:
         return attrs.evolve(masker, cut=masker._best_cut(examples))
 
     def evidence(self, frame: Frame) -> Array:
-        """(z, x): the probability of blood, averaged over 3 × 3 pixels."""
+        """(z, x): the probability of blood, averaged with that of its 3 × 3 pixels."""
         found, image = Candidates.of(frame), np.zeros(frame.flow.size, np.float32)
         if self.trained is None:
             image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.outputs(found.features)[0] / 2)
         elif len(found.pixels):
             image[found.pixels] = self.trained.probabilities(self._rows(found))[:, 1]
-        return box_mean(image.reshape(frame.flow.shape), 1)
+        chances = image.reshape(frame.flow.shape)
+        return np.asarray(0.5 * (chances + box_mean(chances, 1)))
 
     def decide(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
         """The mask, from the `evidence` of a frame and of the positions next to it."""

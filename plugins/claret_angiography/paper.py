@@ -67,7 +67,7 @@ class PaperMasker:
         variances = self.variances[level]
         spreads = np.log(np.nan_to_num(variances, posinf=1)).sum(axis=1)
         background, vessel = 2 * self.log_priors[level] - spreads
-        gaussians = np.float32([self.means[level], [[1], [-1]] / variances])
+        gaussians = np.array([self.means[level], [[1], [-1]] / variances], np.float32)
         return _mask(frame.flow, frame.structure, threshold, gaussians, vessel - background)
 
 

@@ -8,7 +8,8 @@ from claret import Array
 
 _UNLIKE, _ALIKE = 0.3, 0.55
 """Cosines between two frames' probabilities, from no weight to full weight."""
-_SURE, _FAINTEST = 0.7, 0.6
+_CUT_BY_SURENESS = (0.25, 0.55, 2.5), (0.9, 0.62, 1.1)
+"""Odds, and the factor on the cut. At the lowest odds a frame most likely has no vessels."""
 
 
 def pool(chances: Array, neighbors: Iterable[Array]) -> Array:
@@ -28,7 +29,7 @@ def pool(chances: Array, neighbors: Iterable[Array]) -> Array:
             pooled += weight * other
             total += weight
     sureness = _size_and_sureness(pooled / total)[1]
-    return pooled / (total * float(np.clip(sureness / (1 + sureness) / _SURE, _FAINTEST, 1.1)))
+    return pooled / (total * float(np.interp(sureness, *_CUT_BY_SURENESS)))
 
 
 def _size_and_sureness(chances: Array) -> tuple[float, float]:

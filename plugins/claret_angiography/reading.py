@@ -165,8 +165,8 @@ def _choose(path: Path, dataset: str | None, usual: str = "") -> Content:
 def _check_usual_order(path: Path, shape: tuple[int, ...]) -> None:
     if len(shape) != 4 or shape[1] > _MOST_REPEATS or shape[1] >= min(shape[2:]):
         raise InputError(
-            f"{path}: the axes of the shape {shape} are unclear. Expected (position, repeat, z, x). "
-            "Give another order with --axes, such as --axes zxrp; for a stack of frames give "
+            f"{path}: the axes of the shape {shape} are unclear. Expected (position, repeat, z, "
+            "x). Give another order with --axes, such as --axes zxrp; for a stack of frames give "
             "--repeats, and for ready flow --structure"
         )
 

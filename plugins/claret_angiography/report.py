@@ -75,7 +75,7 @@ def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
     )
     if not measures.vessels.any():
         page.notice("No vessels were found.")
-    with page.figure("En face, before and after cleaning", height=4.6) as figure:
+    with page.figure("En face, before and after cleaning", height=4.9) as figure:
         left, right = figure.subplots(1, 2)
         _show(left, view.before, "Before", aspect=down / across)
         _show(right, view.after, "After", aspect=down / across)

@@ -193,7 +193,8 @@ def _winding_vessel(
 
 def _white(shape: tuple[int, ...], rng: Generator) -> Array:
     """Circular Gaussian noise of unit power."""
-    return rng.standard_normal((*shape, 2), np.float32).view(np.complex64)[..., 0] * 0.5**0.5
+    parts = rng.standard_normal((*shape, 2), np.float32)
+    return np.asarray(parts.view(np.complex64)[..., 0] * 0.5**0.5)
 
 
 def _blur(field: Array, deviations: tuple[float, float]) -> Array:

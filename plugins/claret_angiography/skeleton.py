@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 import attrs
 import numpy as np
@@ -84,7 +85,7 @@ def _links(image: Array) -> dict[Pixel, list[Pixel]]:
 
 def _paths(links: dict[Pixel, list[Pixel]]) -> Iterator[list[Pixel]]:
     """Walk every link once: from ends and junctions first, so that only rings remain."""
-    walked = set()
+    walked: set[tuple[Pixel, Pixel]] = set()
     for start in sorted(links, key=lambda pixel: len(links[pixel]) == 2):
         for step in links[start]:
             if (start, step) in walked:
@@ -92,5 +93,5 @@ def _paths(links: dict[Pixel, list[Pixel]]) -> Iterator[list[Pixel]]:
             path = [start, step]
             while len(links[path[-1]]) == 2 and path[-1] != start:
                 path.append(next(pixel for pixel in links[path[-1]] if pixel != path[-2]))
-            walked.update(zip(path, path[1:], strict=False), zip(path[1:], path, strict=False))
+            walked.update(pairwise(path), pairwise(path[::-1]))
             yield path

@@ -43,6 +43,7 @@ def _mend(image: Array) -> Array:
     least = 0.3 * np.median(np.abs(np.diff(image, axis=0)))
     lasting = (_along_rows(rise, 20, window) > least) | (_along_rows(rise, 80, window) < -least)
     level = _along_rows(rise, 50, window // 2 | 1)
+    lasting &= _straight_edges(image, window) > 0.3 * np.abs(level)
     striped = ndimage.maximum_filter1d(lasting, window, axis=1) & (np.abs(level) > 2 * least)
     rows = np.arange(len(image))[:, None]
     above = np.maximum.accumulate(np.where(striped, -1, rows))
@@ -51,6 +52,14 @@ def _mend(image: Array) -> Array:
     padded = np.vstack([image, lowered[-1:], lowered[:1]])  # for stripes at the image's edge
     guesses = [lowered, np.take_along_axis(padded, above, 0), np.take_along_axis(padded, below, 0)]
     return np.asarray(np.median(guesses, axis=0))
+
+
+def _straight_edges(image: Array, window: int) -> Array:
+    """The lesser of the nearby steps up and down that keep to one row, as a curve's do not."""
+    steps = np.diff(image, axis=0, prepend=image[:1])
+    edges = np.array([_along_rows(steps, 25, window), -_along_rows(steps, 75, window)])
+    edges[:, [0, -1]] = np.inf  # a stripe at the image's edge shows only one step
+    return np.asarray(ndimage.maximum_filter1d(edges, 9, axis=1).min(axis=0))
 
 
 def _level_rows(image: Array) -> Array:

@@ -88,6 +88,12 @@ def angiogram(seed):
     return ndimage.gaussian_filter(image, 0.7) + rng.normal(0.2, 0.06, Y.shape), image > 0
 
 
+@pytest.mark.parametrize("seed", range(3, 8))
+def test_vessels_that_run_along_the_rows_for_a_while_are_kept(seed):
+    image = angiogram(seed)[0]
+    assert dice(analyze_en_face(image).measures.vessels, binarize(image)) > 0.99
+
+
 def stripes(kind, rng):
     if kind == "heartbeat":
         return 0.7 * np.cos(np.pi * Y / 23) ** 16
@@ -104,7 +110,6 @@ def test_stripes_are_not_taken_for_vessels(kind, seed):
     image, truth = angiogram(seed)
     expected = analyze_en_face(image, stripes="none").measures
     assert dice(expected.vessels, truth) > 0.9
-    assert dice(analyze_en_face(image).measures.vessels, expected.vessels) > 0.98
     found = analyze_en_face(image + stripes(kind, np.random.default_rng(seed))).measures
     assert found.length_fraction == pytest.approx(expected.length_fraction, rel=0.05)
     assert dice(found.vessels, truth) > 0.88
