@@ -1,0 +1,5 @@
+"""Metabolite amplitudes from spectra, by peaks or a basis set. Names are imported on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

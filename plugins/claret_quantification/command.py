@@ -1,0 +1,113 @@
+"""``claret quantify``."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from claret import Array, InputError
+from claret.cli import Output, Summary, command
+from claret.io import Image, read_image
+from claret_mrsi import Scan, read_scan
+from claret_quantification.ggmrf import Ggmrf
+from claret_quantification.output import write_results
+from claret_quantification.peak_model import read_model
+from claret_quantification.peaks import METHODS, fit_peaks
+from claret_quantification.result import Flag, Quantification
+from claret_quantification.water_scaling import WATER_MM, scale_to_water
+
+_FILE = click.Path(path_type=Path)
+_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+
+
+@command(output="The folder to write.", context_settings={"show_default": True})
+@click.argument("path", metavar="SCAN", type=_FILE)
+@click.option("--method", type=click.Choice(list(METHODS)), help="For peaks.  [default: pooled]")
+@click.option("--model", type=_FILE, help="brain, prostate or a TOML file.  [default: brain]")
+@click.option("--basis", type=_FILE, help="An LCModel basis set, to fit instead of peaks.")
+@click.option("--water", type=_FILE, help="The scan without water suppression, for results in mM.")
+@click.option("--water-mm", type=_POSITIVE, default=WATER_MM, help="The tissue's visible water.")
+@click.option(
+    "--relaxation", type=_POSITIVE, default=1.0, help="Water's attenuation over the metabolites'."
+)
+@click.option("--mask", type=_FILE, help="A NIfTI image on the scan's grid; 0 is left out.")
+@click.option("--keep-water", is_flag=True, help="Do not remove residual water.")
+@click.option("--power", type=click.FloatRange(1, 2), default=2.0, help="The p-norm of ggmrf.")
+@click.option("--dwell", type=float, metavar="S", help="The dwell time.")
+@click.option("--frequency", type=float, metavar="MHZ", help="The spectrometer frequency.")
+def quantify(
+    path: Path,
+    out: Output,
+    method: str | None,
+    model: Path | None,
+    basis: Path | None,
+    water: Path | None,
+    water_mm: float,
+    relaxation: float,
+    mask: Path | None,
+    keep_water: bool,
+    power: float,
+    dwell: float | None,
+    frequency: float | None,
+) -> Summary:
+    """Fit the spectra of a SCAN with peaks or a basis set, and map its metabolites.
+
+    This is research software, not a medical device.
+    """
+    if basis and (method or model):
+        raise InputError("--method and --model are for peaks, and do not go with --basis")
+    scan = read_scan(path, dwell, frequency)
+    reference = read_scan(water, dwell, frequency) if water else None
+    if reference and reference.grid != scan.grid:
+        raise InputError(f"{water}: its grid is {reference.grid}, but the scan's is {scan.grid}")
+    chosen, peaks = _read_mask(mask, scan) if mask else None, read_model(model or "brain")
+    if basis:
+        from claret_quantification.basis import read_basis
+        from claret_quantification.basis_fit import fit_basis
+
+        signals = read_basis(basis)
+    try:
+        if basis:
+            found = fit_basis(scan, signals, chosen, not keep_water)
+        else:
+            prior = Ggmrf(power=power)
+            found = fit_peaks(scan, peaks, method or "pooled", chosen, not keep_water, prior)
+        if reference:
+            found = scale_to_water(found, reference, water_mm, relaxation)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    with out.staged() as folder:
+        write_results(found, folder, scan.affine)
+        if out.report:
+            from claret_quantification.report import quantification_page
+
+            spacing = Image(found.flags, scan.affine).spacing
+            quantification_page(found, spacing).write(folder / "report.html")
+    return _summary(found, "basis" if basis else method or "pooled", scan, out.path)
+
+
+def _read_mask(path: Path, scan: Scan) -> Array:
+    image = read_image(path)
+    shape = image.values.shape
+    if (*shape, 1, 1, 1)[:4] != (*scan.grid, 1) or image.values.size != np.prod(scan.grid):
+        raise InputError(f"{path}: the mask has the shape {shape}, but the scan {scan.grid}")
+    if image.affine is not None and scan.affine is not None:
+        placed = not np.allclose(image.affine, np.eye(4))
+        if placed and not np.allclose(image.affine, scan.affine, atol=0.5):
+            raise InputError(f"{path}: the mask lies elsewhere than the scan. Resample it")
+    if not (image.values > 0).any():
+        raise InputError(f"{path}: the mask has no voxel above 0")
+    return image.values.reshape(scan.grid)
+
+
+def _summary(found: Quantification, method: str, scan: Scan, output: Path) -> Summary:
+    flags = {flag.name.lower(): int(np.sum(found.flags == flag)) for flag in Flag}
+    medians, notes = found.medians() if found.ok.any() else [], [*scan.notes, *found.notes]
+    lines = ["Voxels: " + ", ".join(f"{count:,} {name}" for name, count in flags.items() if count)]
+    lines += [f"Medians, in {found.unit}:"] * bool(medians)
+    for row in medians:
+        ratio = f"  {row['ratio']:.3f} × {found.reference}" if found.reference else ""
+        lines.append(f"  {row['name']:<10} {row['amplitude']:>10.4g} ± {row['sd']:<8.2g}{ratio}")
+    data = {"method": method, "unit": found.unit, "reference": found.reference, "voxels": flags}
+    lines += [*notes, f"Wrote {output}. This is research software, not a medical device."]
+    return Summary(data | {"medians": medians, "notes": notes, "output": output}, lines)

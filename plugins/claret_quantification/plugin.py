@@ -1,0 +1,29 @@
+"""The entry point: names only, so that it imports at once."""
+
+from claret.hookspecs import Entry, hookimpl
+
+CLARET_API = 1
+
+
+@hookimpl
+def claret_components() -> list[Entry]:
+    return [
+        Entry(
+            "command",
+            "quantify",
+            "claret_quantification.command:quantify",
+            "Fit the spectra of a scan, and map its metabolites",
+        ),
+        Entry(
+            "preprocessor",
+            "metabolite-amplitudes",
+            "claret_quantification.components:MetaboliteAmplitudes",
+            "Fits peaks to a scan's raw signals, and gives their amplitudes",
+        ),
+        Entry(
+            "classifier",
+            "metabolite-ratio",
+            "claret_quantification.components:MetaboliteRatio",
+            "Classes a voxel by the ratios of its fitted metabolites",
+        ),
+    ]

@@ -1,0 +1,76 @@
+"""The report: typical values, maps, and fits with their residuals."""
+
+from typing import Any
+
+import numpy as np
+
+from claret.report import COLORS, Page, draw_image
+from claret_quantification.result import Curves, Flag, Quantification
+
+_SLICES, _MAPS = 3, 6
+
+
+def quantification_page(found: Quantification, spacing: tuple[float, ...] = (1, 1, 1)) -> Page:
+    """The page, not yet written. `spacing` is the voxel's size."""
+    page, ok = Page("Metabolites", "Research software, not a medical device."), found.ok
+    counts = {flag.name.lower(): int(np.sum(found.flags == flag)) for flag in Flag if flag}
+    flagged = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    page.tiles({"Usable voxels": (f"{ok.sum():,} of {ok.size:,}", flagged)} | _quality(found))
+    for note in found.notes:
+        page.notice(note)
+    if not ok.any():
+        page.notice("No voxel has a usable fit.", "bad")
+    else:
+        page.table(found.medians(), f"Medians of the usable voxels, in {found.unit}.")
+    if ok.size > 1 and ok.any():
+        for z in sorted(np.argsort(-ok.sum(axis=(0, 1)), kind="stable")[:_SLICES]):
+            caption = f"Slice {z}, with x to the right and y upward. Flagged voxels are blank."
+            with page.figure(caption, 10, 4.6) as figure:
+                _draw_maps(figure, found, z, spacing)
+    for title, voxel in _examples(found).items():
+        with page.figure(f"{title}: voxel {voxel}.", 10, 3.2) as figure:
+            _draw_fit(figure.subplots(), found.curves_at(voxel))
+    return page
+
+
+def _quality(found: Quantification) -> dict[str, str]:
+    tiles = {
+        "Median SNR": f"{found.median(found.snr):.1f}",
+        "Median linewidth": f"{found.median(found.linewidth_hz):.1f} Hz",
+        "Ratios are to": found.reference or "–",
+    }
+    return tiles if found.ok.any() else {}
+
+
+def _examples(found: Quantification) -> dict[str, tuple[int, ...]]:
+    """The usable voxels of median and of least SNR, and one for each kind of failure."""
+    usable = np.argwhere(found.ok)[np.argsort(found.snr[found.ok])]
+    chosen = {"A typical fit": usable[len(usable) // 2 :], "The weakest usable fit": usable[:-1]}
+    for flag in (Flag.NOISE, Flag.BROAD, Flag.MISFIT):
+        chosen[f"Flagged as {flag.name.lower()}"] = np.argwhere(found.flags == flag)
+    return {title: tuple(voxels[0].tolist()) for title, voxels in chosen.items() if len(voxels)}
+
+
+def _draw_maps(figure: Any, found: Quantification, z: int, spacing: tuple[float, ...]) -> None:
+    names = sorted(found.names, key=lambda name: "+" not in name)[:_MAPS]
+    maps = {name: found.amplitude(name) for name in names}
+    if found.reference and (above := next((n for n in names if n != found.reference), None)):
+        maps = dict(list(maps.items())[: _MAPS - 1])
+        maps[f"{above}/{found.reference}"] = found.ratio(above, found.reference)[0]
+    maps |= {"Linewidth (Hz)": found.linewidth_hz, "Shift (ppm)": found.shift_ppm}
+    for place, (title, values) in enumerate(maps.items(), 1):
+        axes, shown = figure.add_subplot(2, 4, place), np.where(found.ok, values, np.nan)[:, :, z].T
+        style = {"cmap": "viridis", "origin": "lower", "interpolation": "nearest"}
+        figure.colorbar(draw_image(axes, shown, spacing[1::-1], **style), ax=axes, shrink=0.8)
+        axes.set_title(title, parse_math=False)
+
+
+def _draw_fit(axes: Any, curves: Curves) -> None:
+    residual = curves.measured - curves.fitted
+    axes.plot(curves.ppm, curves.measured, color="0.35", linewidth=0.7, label="Measured")
+    axes.plot(curves.ppm, curves.fitted, color=COLORS[1], linewidth=1.2, label="Fit")
+    axes.plot(curves.ppm, curves.baseline, color=COLORS[0], linewidth=0.8, label="Baseline")
+    below = curves.measured.min() - residual.max()
+    axes.plot(curves.ppm, residual + below, color="0.65", linewidth=0.7, label="Residual")
+    axes.set(xlabel="ppm", xlim=(curves.ppm.max(), curves.ppm.min()), yticks=[])
+    axes.legend(ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
