@@ -125,9 +125,8 @@ def _outline(
     smoothed = ndimage.uniform_filter(own * weights, 3) / ndimage.uniform_filter(weights, 3)
     errors = (weights * (course @ course)) ** -0.5
     near = np.zeros(own.shape, bool)
-    near[
-        _around((center[0] - box[0].start, center[1] - box[1].start), 0.6 * width_mm, pixel_mm)
-    ] = True
+    within_box = center[0] - box[0].start, center[1] - box[1].start
+    near[_around(within_box, 0.6 * width_mm, pixel_mm)] = True
     x, y = np.unravel_index(np.where(near, smoothed - errors, -np.inf).argmax(), own.shape)
     if heat[box][x, y]:
         return []
@@ -136,7 +135,10 @@ def _outline(
     warm[_around((int(x), int(y)), 0, pixel_mm)] = True
     pieces = ndimage.label(warm)[0]
     region = pieces == pieces[x, y]
+    is_flank = smoothed[x, y] < MUST_NOT_HIDE_C and heat[box][region].any()
     heat[box] |= region
+    if is_flank:
+        return []
     diameter = 2 * np.sqrt(np.sum(region & (own >= own[x, y] / 2)) * np.prod(pixel_mm) / np.pi)
     return [(int(x + box[0].start), int(y + box[1].start), float(diameter))]
 
