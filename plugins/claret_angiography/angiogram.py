@@ -1,5 +1,8 @@
 """Mask every frame of a volume, and project it."""
 
+from collections import deque
+from itertools import chain, islice, repeat
+
 import attrs
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +13,7 @@ from claret_angiography.binarization import tidy
 from claret_angiography.levels import histogram_peak, structure_threshold
 from claret_angiography.masker import Masker
 from claret_angiography.paper import PaperMasker
+from claret_angiography.pooling import REACH
 from claret_angiography.volume import Volume
 
 _NOISY, _LONGEST_GAP = 1.5, 6
@@ -58,16 +62,20 @@ def clean(volume: Volume, masker: Masker | PaperMasker | None = None) -> Angiogr
     masker, slabs = masker or Masker(), {slab.start: slab for slab in volume.slabs()}
     stream = parallel_stream(_look, slabs, (volume, masker), "Masking")
     looks = (look for _, part in stream for look in part)
-    before, now = None, next(looks)
+    window = deque(
+        [*[None] * (REACH + 1), *islice(chain(looks, repeat(None)), REACH)], 2 * REACH + 1
+    )
     for position in range(positions):
-        after = next(looks, None)
-        mask = masker.decide(now.evidence, [look.evidence for look in (before, after) if look])
+        window.append(next(looks, None))
+        now = window[REACH]
+        assert now is not None
+        around = [look.evidence for look in window if look and look is not now]
+        mask = masker.decide(now.evidence, around)
         pixels = np.flatnonzero(mask)
         result.inside.append(now.flow.ravel()[pixels])
         np.maximum.at(result.projection[position], pixels % width, result.inside[-1])
         result.mask[position], result.unmasked[position] = mask, now.flow.max(axis=0)
         result.peaks[position] = now.peak
-        before, now = now, after or now
     return result
 
 

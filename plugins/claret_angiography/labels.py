@@ -45,7 +45,7 @@ class LabeledFrame:
     frame: Frame
     labels: Array
     neighbors: tuple[Frame, ...] = ()
-    """The frames at the positions next to it."""
+    """The frames at the positions around it."""
 
     @property
     def known(self) -> Array:

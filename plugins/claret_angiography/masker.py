@@ -14,7 +14,7 @@ from claret_angiography.flow import Frame
 from claret_angiography.labels import Agreement, LabeledFrame
 from claret_angiography.levels import LEVELS, level_centers, nearest_level
 from claret_angiography.network import Network, built_in
-from claret_angiography.pooling import pool
+from claret_angiography.pooling import cut_factor, pool
 
 DEFAULT_CLASSIFIER = "logistic-regression"
 _MOST_ROWS = 8000
@@ -69,12 +69,17 @@ class Masker:
         return np.asarray(0.5 * (chances + box_mean(chances, 1)))
 
     def decide(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
-        """The mask, from the `evidence` of a frame and of the positions next to it."""
-        return pool(evidence, neighbors) > self.cut
+        """The mask, from the `evidence` of a frame and of the positions around it."""
+        return self._pooled(evidence, neighbors) > self.cut
 
     def mask(self, frame: Frame, neighbors: Iterable[Frame] = ()) -> Array:
         """(z, x): true in vessels."""
         return self.decide(self.evidence(frame), map(self.evidence, neighbors))
+
+    def _pooled(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
+        """With labels the cut follows the noise less, to keep quiet frames' sensitivity."""
+        chances = pool(evidence, neighbors)
+        return np.asarray(chances / cut_factor(chances) ** (0.25 if self.trained else 1))
 
     def _rows(self, found: Candidates) -> Array:
         """What describes whole frames is left out: a few frames cannot teach its meaning."""
@@ -85,7 +90,7 @@ class Masker:
         peaks = np.array([each.peak for each in examples])
         counts = np.full((LEVELS, len(_CUTS)), Agreement())
         for each, level in zip(examples, nearest_level(peaks, level_centers(peaks)), strict=True):
-            chances = pool(self.evidence(each.frame), map(self.evidence, each.neighbors))
+            chances = self._pooled(self.evidence(each.frame), map(self.evidence, each.neighbors))
             counts[level] += [each.agreement(chances > cut) for cut in _CUTS]
         errors = [
             [(1 - each.rates()[name]) / (1 - targets[level]) for each in counts[level]]

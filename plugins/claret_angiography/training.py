@@ -14,6 +14,7 @@ from claret_angiography.labels import Agreement, LabeledFrame
 from claret_angiography.levels import level_centers, nearest_level
 from claret_angiography.masker import DEFAULT_CLASSIFIER, Masker
 from claret_angiography.paper import PaperMasker
+from claret_angiography.pooling import REACH
 from claret_angiography.volume import Volume
 
 _FOLDS = 4
@@ -63,7 +64,9 @@ def _examples(
     """From quiet to noisy. A labeled neighbor is left out, lest it leak into a held-out frame."""
     examples = []
     for position, image in sorted(labels.items()):
-        beside = [p for p in (position - 1, position + 1) if 0 <= p < volume.shape[0]]
+        beside = [
+            p for p in range(position - REACH, position + REACH + 1) if 0 <= p < volume.shape[0]
+        ]
         neighbors = tuple(volume.frame(p, correct_phase) for p in beside if p not in labels)
         examples.append(LabeledFrame(volume.frame(position, correct_phase), image, neighbors))
     return sorted(examples, key=lambda example: float(np.nan_to_num(example.peak)))

@@ -1,7 +1,7 @@
 """Masks and length fractions against the truth of simulations.
 
-Dice, sensitivity and specificity are over all pixels of frames that are neither labeled nor next
-to a labeled frame or to another noise level.
+Dice, sensitivity and specificity are over all pixels of frames that are three or more positions
+from a labeled frame.
 """
 
 import attrs
@@ -23,7 +23,7 @@ SEEDS = (7001, 7002, 7003)
 
 def by_level(masks, truths):
     masks, truths = np.array(masks), np.array(truths)
-    unseen = [[n + step for step in (-5, -4, -3, -2, 2, 3, 4)] for n in LABELED]
+    unseen = [[n + step for step in (-6, -5, -4, -3, 3, 4, 5)] for n in LABELED]
     counts = [Agreement.of(masks[:, frames], truths[:, frames]) for frames in unseen]
     rates = [each.rates() for each in counts]
     names = "dice", "sensitivity", "specificity"

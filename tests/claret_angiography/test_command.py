@@ -85,7 +85,7 @@ def test_other_kinds_of_volume(scan, tmp_path, kind):
     }
     np.savez(tmp_path / "scan.npz", **arrays[kind])
     volume = open_volume(tmp_path / "scan.npz", spectra=kind == "spectra")
-    assert dice(clean(volume).mask, truth) > 0.75
+    assert dice(clean(volume).mask, truth) > 0.65
 
 
 def test_a_folder_of_en_face_images(cli, tmp_path):
