@@ -135,7 +135,7 @@ def _opened(paths: Sequence[Path], reading: dict[str, Any]) -> dict[str, Stack]:
     """By the name that their output gets."""
     stacks: dict[str, Stack] = {}
     for path in paths:
-        name = re.sub(r"(\.ome|\.nii)?\.\w+$", "", path.resolve().name, flags=re.IGNORECASE)
+        name = re.sub(r"(\.ome|\.nii)?\.\w+$", "", path.absolute().name, flags=re.IGNORECASE)
         if name.casefold() in map(str.casefold, stacks):
             raise InputError(f"{path}: two images would be written as {name}_labels.tif")
         stacks[name] = open_stack(path, **reading)

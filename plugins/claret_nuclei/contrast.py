@@ -11,7 +11,8 @@ from claret_nuclei.terrain import basins, opening
 
 # Lengths are in nucleus radii.
 _SMOOTHING = 0.07
-_BACKGROUND_REACH = 2.5
+_BACKGROUND_REACH = {2: 2.5, 3: 1.25}
+"""By the number of dimensions: clumps fill a square more often than a cube."""
 _BLOB_SCALE = 0.3
 _BLOB_RATIO = 1.6
 _BODY_SCALE = 0.25
@@ -22,7 +23,10 @@ _FAINTEST = 0.16
 """The weakest blob that counts, as a share of the typical one."""
 _SIGNIFICANT = 5.5
 """In deviations of the noise."""
+_LIKELY = 0.4
+"""The share of that which is enough in an image that is known to have nuclei."""
 _CLEAN = 0.06
+"""The noise that smoothing may leave, as a share of the typical blob."""
 _PULL = 0.25
 """How far a nucleus's brightness is drawn toward the typical one before its edge is set."""
 
@@ -50,8 +54,8 @@ class Contrast:
     """A difference of Gaussians, which peaks in nuclei."""
     level: Array
     """The signal as a share of the nearest nucleus's brightness; 0 far from any."""
-    responses: Array
-    """The blob filter's values at its significant peaks."""
+    peaks: Array
+    """The flat indices of the blobs that stand out from the noise."""
     brightnesses: Array
     """The height above the background at those peaks."""
 
@@ -60,12 +64,12 @@ class Contrast:
         return self.level > _EDGE
 
 
-def noise_gain(ndim: int, spacing: Sequence[float], sigma: float, ratio: float) -> float:
+def noise_gain(spacing: Sequence[float], sigma: float, ratio: float) -> float:
     """The deviation of unit white noise after the Gaussians sigma less ratio × sigma."""
 
     def overlap(one: float, other: float) -> float:
         width = np.sqrt(2 * np.pi * (one**2 + other**2))
-        return float(np.prod(np.minimum(np.asarray(spacing[:ndim]) / width, 1)))
+        return float(np.prod(np.minimum(np.asarray(spacing) / width, 1)))
 
     wide = ratio * sigma
     return float(np.sqrt(overlap(sigma, sigma) + overlap(wide, wide) - 2 * overlap(sigma, wide)))
@@ -84,7 +88,7 @@ def contrast(image: Array, spacing: Sequence[float], looks: Appearance) -> Contr
     sigma = _smoothing(spacing, looks)
     smooth = blurred(image, sigma)
     background = opening(
-        blurred(image, max(sigma, _BODY_SCALE * radius)), voxels(_BACKGROUND_REACH)
+        blurred(image, max(sigma, _BODY_SCALE * radius)), voxels(_BACKGROUND_REACH[image.ndim])
     )
     signal = smooth - background
     plain = opening(signal, voxels(_SPECKLE_REACH))
@@ -94,23 +98,23 @@ def contrast(image: Array, spacing: Sequence[float], looks: Appearance) -> Contr
     )
     del smooth, background, plain
 
-    gain = noise_gain(image.ndim, spacing, _BLOB_SCALE * radius, _BLOB_RATIO)
+    gain = noise_gain(spacing, _BLOB_SCALE * radius, _BLOB_RATIO)
     floor = _SIGNIFICANT * gain * looks.noise
-    faintest = max(floor, _FAINTEST * looks.response)
+    faintest = max(_LIKELY * floor, _FAINTEST * looks.response) if looks.response else floor
     owner, summits = basins(blobs, body > faintest / 2, spacing)
     responses, brightness = blobs.flat[summits], body.flat[summits]
     scale = np.zeros(len(summits) + 1, np.float32)
     reference = brightness ** (1 - _PULL) * (looks.brightness or brightness) ** _PULL
     scale[1:] = np.where(responses > faintest, 1 / reference, 0)
     clear = responses > floor
-    return Contrast(signal, blobs, signal * scale[owner], responses[clear], brightness[clear])
+    return Contrast(signal, blobs, signal * scale[owner], summits[clear], brightness[clear])
 
 
 def _smoothing(spacing: Sequence[float], looks: Appearance) -> float:
     """As little as leaves the noise small beside a typical nucleus."""
     sigma = _SMOOTHING * looks.radius
     while sigma < _BLOB_SCALE * looks.radius:
-        left = looks.noise * noise_gain(len(spacing), spacing, sigma, 1e3)
+        left = looks.noise * noise_gain(spacing, sigma, 1e3)
         if left <= _CLEAN * looks.response:
             break
         sigma *= 1.1

@@ -41,15 +41,15 @@ def evaluate(labels: Array, truth: Array, spacing: Sequence[float] | None = None
     segment, nucleus = np.divmod(keys, max(len(nuclei), 1))
     matches = np.sum(2 * shared > segment_sizes[segment] + nucleus_sizes[nucleus] - shared)
     per_segment, per_nucleus = np.bincount(segment), np.bincount(nucleus)
-    precision = _share(np.sum(per_segment > 0), len(segments), 1)
-    recall = _share(np.sum(per_nucleus > 0), len(nuclei), 1)
+    precision = _share(np.count_nonzero(per_segment > 0), len(segments), 1)
+    recall = _share(np.count_nonzero(per_nucleus > 0), len(nuclei), 1)
     return Evaluation(
         _share(2 * matches, len(segments) + len(nuclei), 1),
         precision,
         recall,
         _share(2 * precision * recall, precision + recall, 0),
-        _share(np.sum(per_segment > 1), len(segments), 0),
-        _share(np.sum(per_nucleus > 1), len(nuclei), 0),
+        _share(np.count_nonzero(per_segment > 1), len(segments), 0),
+        _share(np.count_nonzero(per_nucleus > 1), len(nuclei), 0),
         dice(labels != 0, truth != 0),
         hausdorff(labels != 0, truth != 0, spacing),
     )

@@ -136,7 +136,9 @@ def _open_hdf5(path: Path, dataset: str | None) -> Stored:
         elif "axes" in notes:
             axes = _letters("".join(np.atleast_1d(notes["axes"]).astype(str)))
         sizes = np.ravel(notes.get("element_size_um", notes.get("spacing", []))).tolist()
-        steps = dict(zip("xyz", sizes[::-1], strict=False))
+        named = [axis for axis in axes if axis in "zyx"]
+        in_order = "element_size_um" not in notes and len(named) == len(sizes)
+        steps = dict(zip(named[::-1] if in_order else "xyz", sizes[::-1], strict=False))
         return Stored(_Hdf5(path, name, data.shape), axes, steps)
 
 

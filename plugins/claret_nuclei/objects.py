@@ -40,7 +40,7 @@ class Nucleus:
         start, stop = np.array([(part.start, part.stop) for part in box]).T
         places = (np.array(np.nonzero(mask)) + start[:, None]) * np.reshape(spacing, (-1, 1))
         center = places.mean(axis=1)
-        places -= center[:, None]
+        places = places - center[:, None]
         spread = places @ places.T / places.shape[1] + np.diag(np.square(spacing) / 12)
         variances, directions = np.linalg.eigh(spread)
         directions = directions.T[::-1]

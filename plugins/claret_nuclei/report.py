@@ -69,7 +69,7 @@ def _slices(page: Page, title: str, frame: Segmentation) -> None:
         panels = figure.subplots(*((1, rows) if columns == 1 else (rows, columns)), squeeze=False)
         for (name, cut), axes in zip(cuts.items(), panels.reshape(rows, -1).T, strict=True):
             image = scene.read((cut, *window) if name else window)
-            plane = (0, *window) if name else window
+            plane: Any = (0, *window) if name else window
             draw_image(axes[0], image[0] if name else image, scene.spacing[-2:])
             draw_outlines(axes[0], frame.labels(cut)[plane], _OUTLINE, linewidths=0.6)
             axes[0].set_title(name)

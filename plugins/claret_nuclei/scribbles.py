@@ -18,7 +18,8 @@ from claret_nuclei.view import BLOCK_VOXELS, View, appearance
 BACKGROUND, OBJECT = 1, 2
 _FEWEST, _MOST = 3, 5000
 """Voxels per class and image."""
-_AGREEMENT = 0.7
+_BRIGHT, _AGREEMENT = 0.25, 0.7
+"""Outlines follow the brightness if enough of the object scribbles reach this share of it."""
 
 Images = Array | Scene | Sequence[Array | Scene]
 
@@ -52,7 +53,7 @@ class _Examples:
     dimensions: int
     dark: bool
     bright: Array
-    """Whether each sample lies in the foreground by contrast alone."""
+    """Whether each sample stands out by its brightness alone."""
 
 
 def train(
@@ -117,7 +118,7 @@ def _examples(
             f"2 (object). Mark at least {_FEWEST} of each"
         )
     dark = _is_dark(marks)
-    parts = []
+    parts: list[tuple[Array, Array, Array]] = []
     for scene, places, labels in marks:
         if not (looks := appearance(scene, dark, radius)):
             raise InputError(f"{scene.stack.name}: nothing in it stands out from the noise")
@@ -172,4 +173,4 @@ def _rows(
                 np.asarray, _scaled(view), wanted, view.spacing, looks.radius, features
             )
             order = np.unique(flat, return_inverse=True)[1]
-            yield rows[order], labels[here], view.contrast.foreground.flat[flat]
+            yield rows[order], labels[here], view.contrast.level.flat[flat] > _BRIGHT

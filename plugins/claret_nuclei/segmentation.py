@@ -13,7 +13,7 @@ from claret.runtime import check_abort, parallel_stream
 from claret_nuclei import grid
 from claret_nuclei.contrast import Appearance
 from claret_nuclei.objects import Nucleus, columns
-from claret_nuclei.outlines import outline
+from claret_nuclei.outlines import outline, with_missed
 from claret_nuclei.paper import SeedForest
 from claret_nuclei.scribbles import Model
 from claret_nuclei.sifting import sifted
@@ -38,7 +38,7 @@ class Segmentation:
     def labels(self, rows: slice = slice(None)) -> Array:
         """The label image, or a range of it along the first axis."""
         start, stop, _ = rows.indices(self.scene.shape[0])
-        labels = np.zeros((stop - start, *self.scene.shape[1:]), self.dtype)
+        labels: Array = np.zeros((stop - start, *self.scene.shape[1:]), self.dtype)
         for label, nucleus in enumerate(self.nuclei, 1):
             first, *others = nucleus.box
             low, high = max(first.start, start), min(first.stop, stop)
@@ -167,6 +167,8 @@ def _labels(view: View, plan: _Plan, probability: Array | None) -> Array:
         return sifted(labels, seen, view.spacing, view.looks)
     if plan.model is None or probability is None:
         return outline(seen, view.spacing, view.looks)
+    accepted = probability > plan.threshold
+    found = split(accepted, probability, *setting)
     if not plan.model.trims:
-        return split(probability > plan.threshold, probability, *setting)
-    return outline(seen, view.spacing, view.looks, probability > plan.threshold)
+        return found
+    return with_missed(outline(seen, view.spacing, view.looks, accepted), found, *setting)

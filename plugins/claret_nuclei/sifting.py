@@ -9,7 +9,7 @@ from claret.imaging import FilterBank
 from claret_nuclei.contrast import Appearance, Contrast
 from claret_nuclei.splitting import ball_radius
 
-_WEIGHTS = np.array([0.01, 1.7, 5.09, 0.56, -1.26, 5.65, -1.89, 1.37, 2.12])
+_WEIGHTS = np.array([8.35, 6.41, 7.11, 0.27, 0.91, 3.7, -2.13, 1.24, 1.93, 2.37])
 """Of a logistic regression on `evidence`, for the odds that a segment is a nucleus."""
 _SHARE_NEEDED = (0.2, 0.9)
 """How much of a likely and of an unlikely segment a classifier must accept."""
@@ -31,13 +31,14 @@ def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
     clues = [
         np.ones(count),
         np.log(np.minimum(radii, 0.8)),
-        np.log(np.clip(light / looks.brightness, 0.05, 0.6)),
-        np.log(np.clip(response / looks.response, 0.02, 0.4)),
+        np.log(np.clip(light / looks.brightness, 0.05, 0.35)),
+        np.log(np.clip(response / looks.response, 0.02, 0.25)),
         at_border * radii * looks.radius / spacing[-1],
-        np.log(np.minimum(radii * looks.radius / spacing[-1], 5)),
+        np.log(np.minimum(radii * max(looks.radius / spacing[-1], 5), 5)),
         np.log(np.clip(sharpness, 0.2, 1.5)),
         np.log(np.clip(response / light, 0.02, 0.2)),
         np.clip(fill, 0.5, 1),
+        np.log(np.maximum(light / looks.brightness, 1)),
     ]
     return np.column_stack(clues)
 

@@ -82,7 +82,7 @@ def _render(
 ) -> tuple[Array, Array]:
     def grain(size: tuple[int, ...], sigma: float) -> Array:
         white = rng.standard_normal(size, np.float32)
-        field = FilterBank.of(white, steps).gaussian(sigma * radius)
+        field = FilterBank.of(white, steps.tolist()).gaussian(sigma * radius)
         return np.asarray(field / field.std())
 
     labels, nearest = np.zeros(shape, np.int32), np.ones(shape, np.float32)
@@ -92,14 +92,14 @@ def _render(
         nearest[box] = np.minimum(nearest[box], squares)
     dye = np.append(0, brightness).astype(np.float32)[labels] * (1 - 0.25 * nearest**2)
     dye *= np.maximum(1 + 0.2 * grain(shape, 0.15), 0.2)
-    dye += 0.04 + 0.4 * FilterBank.of(dye, steps).gaussian(1.5 * radius)
+    dye += 0.04 + 0.4 * FilterBank.of(dye, steps.tolist()).gaussian(1.5 * radius)
     for center in centers[rng.random(len(centers)) < 0.3]:
         place = center + rng.normal(0, 1.5 * radius, len(shape))
         box, squares = _ellipsoid(place, np.full(len(shape), 0.22 * radius), shape, steps)
         dye[box] += rng.uniform(1.5, 4) * (squares < 1)
     dye *= np.exp(0.12 * grain((*shape[:-1], 1), 0.4))
     dye *= np.linspace(1.2, 0.7, shape[-1], dtype=np.float32)
-    photons = 60 * FilterBank.of(dye, steps).gaussian(0.1 * radius)
+    photons = 60 * FilterBank.of(dye, steps.tolist()).gaussian(0.1 * radius)
     noise = np.sqrt(photons + 9) * rng.standard_normal(shape, np.float32)
     return np.rint(100 + photons + noise).astype(np.uint16), labels
 

@@ -13,12 +13,13 @@ from claret import Array
 from claret.imaging import FilterBank
 from claret_nuclei.terrain import basins, depth
 
+# Lengths are in nucleus radii.
 _SMALLEST = 0.12
-"""The least radius of a nucleus, in typical radii."""
+_HOLE = 0.4
 _DEPTH_SMOOTHING = 0.1
 _SIGNAL_SMOOTHING = 0.17
 _SIGNAL_WEIGHT = 0.8
-_WEIGHTS = np.array([-17.86, 4.16, 0.29, 4.82, 2.93, -21.15, 20.12, -1.37, -1.88, -4.72, 9.19])
+_WEIGHTS = np.array([-11.8, 3.54, -0.54, 4.19, 1.6, -25.06, 21.46, -2.28, -2.8, -4.13, 6.68])
 """Of a logistic regression on `Pieces.evidence`, for the odds that two pieces are one nucleus."""
 
 
@@ -138,13 +139,13 @@ def cut_up(
     mask: Array, signal: Array, spacing: Sequence[float], radius: float
 ) -> tuple[Array, Pieces]:
     """One piece for each summit of the depth in the mask plus the log brightness."""
-    mask, steps = _filled(mask, spacing, radius), np.divide(spacing, radius)
+    mask, steps = _filled(mask, spacing, radius), [step / radius for step in spacing]
     depths = depth(mask, steps)
     light = FilterBank.of(signal, steps).gaussian(_SIGNAL_SMOOTHING)
     height = FilterBank.of(depths, steps).gaussian(_DEPTH_SMOOTHING)
     height[mask] += _SIGNAL_WEIGHT * np.log(np.maximum(light[mask], 1e-30))
     labels, _ = basins(height, mask, steps)
-    return labels, Pieces.of(labels, signal, depths, steps)
+    return labels, Pieces.of(labels, signal, depths, np.array(steps))
 
 
 def split(mask: Array, signal: Array, spacing: Sequence[float], radius: float) -> Array:
@@ -163,9 +164,6 @@ def _filled(mask: Array, spacing: Sequence[float], radius: float) -> Array:
     gaps, _ = ndimage.label(~mask)
     sizes = ball_radius(np.bincount(gaps.ravel()) * np.prod(spacing), mask.ndim)
     return np.asarray(mask | (sizes < _HOLE * radius)[gaps])
-
-
-_HOLE = 0.4
 
 
 def _largest(groups: Array, values: Array, count: int) -> Array:

@@ -58,7 +58,7 @@ def opening(values: Array, reach: Sequence[int]) -> Array:
 
 @kernel
 def _point_uphill(height: Array, inside: Array, steps: Array, uphill: Array) -> None:
-    """Each voxel's steepest of 26 neighbors. On a plateau the last one wins, so there is no loop."""
+    """Each voxel's steepest of 26 neighbors. On a plateau the last one wins: there is no loop."""
     slices, rows, columns = height.shape
     nearness = np.zeros((3, 3, 3))
     for k, j, i in np.ndindex(3, 3, 3):

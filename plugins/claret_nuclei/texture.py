@@ -58,7 +58,7 @@ def _by_level(rank: Array, steps: Array, ndim: int) -> Array:
         for start in voxels:
             if side_of[start] >= 0:
                 row = table[level, side_of[start]]
-                size = _flood(side_of, start, strides, queue)
+                size = _flood(side_of, int(start), strides, queue)
                 farthest = _extent(places, queue[:size], middle)
                 offset = 0.0
                 for axis in range(3):

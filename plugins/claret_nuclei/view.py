@@ -7,7 +7,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from claret import Array
+from claret import Array, InputError
 from claret.runtime import check_abort
 from claret_nuclei import grid
 from claret_nuclei.contrast import Appearance, Contrast, contrast
@@ -68,5 +68,12 @@ def sample_box(scene: Scene) -> grid.Box:
 
 def appearance(scene: Scene, dark: bool, radius: float | None) -> Appearance | None:
     """What the scene's nuclei look like; None if it has none."""
+    if radius is not None and not min(scene.spacing) <= radius <= np.max(
+        np.multiply(scene.shape, scene.spacing)
+    ):
+        raise InputError(
+            f"{scene.stack.name}: the radius {radius:g} must be between a voxel and the image's "
+            f"size, in the unit of the spacing {scene.spacing}"
+        )
     values = scene.read(sample_box(scene)).astype(np.float32)
     return survey(-values if dark else values, scene.spacing, radius)
