@@ -95,7 +95,9 @@ class Outcome:
         if 0 < len(self.raters) <= 20:
             lines += [
                 f"  {each.rater}, label {each.label}: "
-                + ", ".join(f"{name} {getattr(each, name).value:.3f}" for name in MEASURES)
+                + ", ".join(f"{name} {getattr(each, name).value:.3f}" for name in MEASURES).replace(
+                    "nan", "–"
+                )
                 for each in self.raters
             ]
         if scores := self.headline_scores():
