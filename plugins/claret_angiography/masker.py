@@ -18,6 +18,8 @@ from claret_angiography.pooling import cut_factor, pool
 
 DEFAULT_CLASSIFIER = "logistic-regression"
 _MOST_ROWS = 8000
+_RULED_OUT = -5.5
+"""Log odds."""
 _CUTS = np.geomspace(0.55, 0.08, 20)
 _TARGETS = {
     "sensitivity": (0.9405, 0.938, 0.8616, 0.8505),
@@ -43,9 +45,9 @@ class Masker:
         """Train `classifier` on the labeled candidates, tuning it on frames that are held out."""
         untrained, parts = cls(), []
         for number, example in enumerate(examples):
-            found = Candidates.of(example.frame)
-            labels = example.labels.ravel()[found.pixels]
-            rows = untrained._rows(found)[labels > 0]
+            pixels, rows = untrained._rows(Candidates.of(example.frame))
+            labels = example.labels.ravel()[pixels]
+            rows = rows[labels > 0]
             parts.append((rows, labels[labels > 0], np.full(len(rows), number)))
         features, labels, frames = (np.concatenate(part) for part in zip(*parts, strict=True))
         if np.unique(labels).size < 2:
@@ -63,8 +65,9 @@ class Masker:
         found, image = Candidates.of(frame), np.zeros(frame.flow.size, np.float32)
         if self.trained is None:
             image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.outputs(found.features)[0] / 2)
-        elif len(found.pixels):
-            image[found.pixels] = self.trained.probabilities(self._rows(found))[:, 1]
+        else:
+            pixels, rows = self._rows(found)
+            image[pixels] = self.trained.probabilities(rows)[:, 1] if len(rows) else 0
         chances = image.reshape(frame.flow.shape)
         return np.asarray(0.5 * (chances + box_mean(chances, 1)))
 
@@ -81,9 +84,16 @@ class Masker:
         chances = pool(evidence, neighbors)
         return np.asarray(chances / cut_factor(chances) ** (0.25 if self.trained else 1))
 
-    def _rows(self, found: Candidates) -> Array:
-        """What describes whole frames is left out: a few frames cannot teach its meaning."""
-        return np.concatenate([self.network.outputs(found.features), found.features[:LOCAL]]).T
+    def _rows(self, found: Candidates) -> tuple[Array, Array]:
+        """The pixels that the network does not rule out, and the classifier's input for them.
+
+        What describes whole frames is left out: a few frames cannot teach its meaning.
+        """
+        outputs = self.network.outputs(found.features)
+        kept = np.flatnonzero(outputs[0] > _RULED_OUT)
+        return found.pixels[kept], np.concatenate(
+            [outputs[:, kept], found.features[:LOCAL, kept]]
+        ).T
 
     def _best_cut(self, examples: Sequence[LabeledFrame]) -> float:
         """The cut that leaves the widest margin to the targets at all noise levels."""
