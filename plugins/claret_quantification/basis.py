@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from claret import Array, InputError
 from claret.errors import reading
-from claret_mrsi import WATER_PPM, Scan, ppm_axis
+from claret_mrsi import WATER_PPM, Protocol, ppm_axis
 from claret_quantification.water_scaling import first_amplitude
 
 _CREATINE_PPM = 3.027
@@ -55,19 +55,15 @@ class Basis:
         moved = self.fids * np.exp(2j * np.pi * (place - _CREATINE_PPM) * mhz * time)
         return attrs.evolve(self, fids=moved, proton=proton)
 
-    def sampled(self, scan: Scan, points: int) -> Array:
-        """The signals at the scan's dwell time and field, as far as both last."""
-        if differences := scan.protocol.differences(
-            attrs.evolve(
-                scan.protocol,
-                nucleus="1H",
-                frequency_mhz=self.frequency_mhz,
-                echo_time_ms=None if self._echo_agrees(scan) else self.echo_time_ms,
-            )
-        ):
+    def sampled(self, protocol: Protocol, dwell_s: float, points: int) -> Array:
+        """The signals at a scan's dwell time and field, as far as both last."""
+        mine, theirs = self.echo_time_ms, protocol.echo_time_ms
+        near = not mine or not theirs or abs(mine - theirs) <= max(6, 0.1 * theirs)
+        own = Protocol("1H", self.frequency_mhz, None if near else mine)
+        if differences := protocol.differences(own):
             what, ours, theirs = differences[0]
             raise InputError(f"the scan's {what} is {ours}, but the basis set's is {theirs}")
-        time = np.arange(points) * scan.dwell_s * scan.frequency_mhz / self.frequency_mhz
+        time = np.arange(points) * dwell_s * protocol.frequency_mhz / self.frequency_mhz
         time = time[time <= self._time()[-1]]
         # Around the middle of the metabolites' range, the signals turn slowly enough to interpolate.
         rate = 2j * np.pi * (WATER_PPM - _MIDDLE_PPM) * self.frequency_mhz
@@ -76,10 +72,6 @@ class Basis:
         places = [time / self.dwell_s]
         rows = [ndimage.map_coordinates(fid, places, mode="nearest") for fid in slow]
         return np.asarray(np.array(rows) * np.exp(rate * time))
-
-    def _echo_agrees(self, scan: Scan) -> bool:
-        mine, theirs = self.echo_time_ms, scan.echo_time_ms
-        return not mine or not theirs or abs(mine - theirs) <= max(6, 0.1 * theirs)
 
     def _time(self) -> Array:
         return np.arange(self.fids.shape[1]) * self.dwell_s

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
-from claret_mrsi import WATER_PPM, Scan, ppm_axis
+from claret_mrsi import WATER_PPM, Protocol, ppm_axis
 from claret_quantification.baseline import Spline
 from claret_quantification.basis import Basis, standard
 from claret_quantification.least_squares import GAUSS_RATE
@@ -19,6 +19,7 @@ _BROAD = {  # ppm, width in ppm, protons
     "Lip13b": [(1.28, 0.089, 2)],
     "Lip09": [(0.89, 0.14, 3)],
     "Lip20": [(2.04, 0.15, 1.33), (2.25, 0.15, 0.67), (2.8, 0.2, 0.87)],
+    "Lip23": [(2.25, 0.15, 2)],  # not in the manual: tumors have more of it than Lip20 allows
     "MM09": [(0.91, 0.14, 3)],
     "MM12": [(1.21, 0.15, 2)],
     "MM14": [(1.43, 0.17, 2)],
@@ -30,6 +31,7 @@ _LIPID = {"lip13a": 1, "lip13b": 1}
 _RATIOS = {  # the expected ratio, its deviation, and the denominator
     "lip09": (0.267, 0.128, _LIPID),
     "lip20": (0.15, 0.07, _LIPID),
+    "lip23": (0, 0.05, _LIPID),
     "mm20": (1.5, 0.375, {"mm09": 1}),
     "mm12": (0.3, 0.1, {"mm09": 1}),
     "mm14": (0.75, 0.45, {"mm09": 1}),
@@ -51,6 +53,8 @@ class Design:
     fids: Array
     broad: Array
     """Which names are lipids or macromolecules."""
+    lipid: Array
+    """Which are the simulated lipids."""
     time: Array
     frequency_mhz: float
     bins: Array
@@ -62,9 +66,16 @@ class Design:
     """…give or take these."""
 
     @classmethod
-    def of(cls, basis: Basis, scan: Scan, points: int, range_ppm: tuple[float, float]) -> "Design":
-        fids, mhz = basis.sampled(scan, points), scan.frequency_mhz
-        time = np.arange(fids.shape[1]) * scan.dwell_s
+    def of(
+        cls,
+        basis: Basis,
+        protocol: Protocol,
+        dwell_s: float,
+        points: int,
+        range_ppm: tuple[float, float],
+    ) -> "Design":
+        fids, mhz = basis.sampled(protocol, dwell_s, points), protocol.frequency_mhz
+        time = np.arange(fids.shape[1]) * dwell_s
         keys = [standard(name) for name in basis.names]
         added = {name: lines for name, lines in _BROAD.items() if name.lower() not in keys}
         if any(re.fullmatch(r"mac\w*|mm|mm[a-z_]+", key) for key in keys):
@@ -75,7 +86,7 @@ class Design:
             decay = 2j * np.pi * (WATER_PPM - ppm) * mhz - GAUSS_RATE * (width * mhz) ** 2 * time
             fids = np.vstack([fids, proton * (protons * np.exp(decay * time)).sum(axis=0)])
         keys += map(standard, added)
-        axis = ppm_axis(2 * len(time), scan.dwell_s, mhz)
+        axis = ppm_axis(2 * len(time), dwell_s, mhz)
         order = np.argsort(axis)
         bins = order[(min(range_ppm) <= axis[order]) & (axis[order] <= max(range_ppm))]
         if len(bins) < 2 * len(keys) + 20:
@@ -92,6 +103,7 @@ class Design:
                 slack[row] = deviation * below
         used = constraints.any(axis=1)
         broad = np.array([key.startswith(("lip", "mm", "mac")) for key in keys])
-        signals = (*basis.names, *added), fids.astype(np.complex64), broad, time, mhz
+        lipid = np.array([False] * len(basis.names) + [name.startswith("Lip") for name in added])
+        signals = (*basis.names, *added), fids.astype(np.complex64), broad, lipid, time, mhz
         spectrum = bins, axis[bins], Spline.over(axis[bins])
         return cls(*signals, *spectrum, constraints[used], slack[used])

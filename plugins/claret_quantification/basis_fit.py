@@ -4,10 +4,11 @@ import functools
 
 import numpy as np
 from numpy.random import Generator
+from scipy import fft
 
 from claret import Array
 from claret.runtime import parallel_map
-from claret_mrsi import Scan, estimate_shifts
+from claret_mrsi import WATER_BAND_PPM, WATER_PPM, Scan, estimate_shifts, ppm_axis
 from claret_quantification.basis import Basis, standard
 from claret_quantification.basis_design import Design
 from claret_quantification.result import (
@@ -18,11 +19,19 @@ from claret_quantification.result import (
     voigt_width,
     widest_proton_line_hz,
 )
-from claret_quantification.spectrum_fit import GAUSS, PHASE, SHIFT, WIDTH, SpectrumFit, fit_spectrum
+from claret_quantification.spectrum_fit import (
+    GAUSS,
+    PHASE,
+    SHAPE_SIZE,
+    SHIFT,
+    WIDTH,
+    SpectrumFit,
+    fit_spectrum,
+)
 from claret_quantification.voxels import Voxels
 
 RANGE_PPM = (0.2, 4.2)
-_WATER_PPM = (4.35, 5.1)
+_design = functools.lru_cache(maxsize=2)(Design.of)
 _SUMS = (("cr", "pcr"), ("naa", "naag"), ("gpc", "pcho"), ("glu", "gln"), ("ins", "gly"))
 
 
@@ -37,17 +46,18 @@ def fit_basis(
 
     An amplitude is a multiple of the basis signal. Sums such as Cr+PCr follow the basis's names.
     """
-    voxels, mhz = Voxels.of(scan, mask, _WATER_PPM if remove_water else None), scan.frequency_mhz
-    design = Design.of(basis, scan, voxels.signals.shape[1], range_ppm)
-    shifts = estimate_shifts(on_grid(voxels.signals, voxels.live, 0), scan.dwell_s, mhz)
-    starts = dict(enumerate(-mhz * shifts[voxels.live]))
-    items = {row: (voxels.signals[row], shift) for row, shift in starts.items()}
+    voxels, mhz = (
+        Voxels.of(scan, mask, WATER_BAND_PPM if remove_water else None),
+        scan.frequency_mhz,
+    )
+    design = _design(basis, scan.protocol, scan.dwell_s, voxels.signals.shape[1], range_ppm)
+    items = dict(enumerate(zip(voxels.signals, _shifts_hz(voxels, scan), strict=True)))
     fits = list(parallel_map(_fit, items, design, "Fitting").values())
 
     def gathered(name: str, *shape: int) -> Array:
         return np.array([getattr(fit, name) for fit in fits], float).reshape(len(fits), *shape)
 
-    count, shapes, noise = len(design.names), gathered("shape", 5), gathered("noise")
+    count, shapes, noise = len(design.names), gathered("shape", SHAPE_SIZE), gathered("noise")
     width = voigt_width((shapes[:, WIDTH] + _basis_width(design)).clip(0), shapes[:, GAUSS])
     metabolites = gathered("metabolites", len(design.bins))
     misfit = (noise > 2) & (noise - 1 > 0.25 * (metabolites**2).mean(axis=1))
@@ -72,6 +82,15 @@ def fit_basis(
         reference=creatine or None,
         **{name: on_grid(values, voxels.live) for name, values in rows.items()},  # type: ignore[arg-type]
     ).with_sums(sums)
+
+
+def _shifts_hz(voxels: Voxels, scan: Scan) -> Array:
+    """Found on the early signal and the middle of its spectrum, which is quicker and enough."""
+    spectra = fft.fft(voxels.signals[:, : round(0.25 / scan.dwell_s)])
+    kept = np.abs(ppm_axis(spectra.shape[1], scan.dwell_s, scan.frequency_mhz) - WATER_PPM) < 3.5
+    fids = on_grid(fft.ifft(spectra[:, kept]), voxels.live, 0)
+    shifts = estimate_shifts(fids, scan.dwell_s / kept.mean(), scan.frequency_mhz)
+    return np.asarray(-scan.frequency_mhz * shifts[voxels.live])
 
 
 def _basis_width(design: Design) -> float:

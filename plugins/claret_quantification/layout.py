@@ -76,6 +76,7 @@ class Layout:
             lines = np.exp(2j * np.pi * np.outer(hz, time + model.delay_ms / 1e3))
             shapes.append(ratios[name] * weights @ lines)
         acts = np.array([np.isin(range(len(parameters)), [*shared, *own]) for own in used.values()])
+        acts[:, VOXEL_PHASE] = [peak.phase == "shared" for peak in model.peaks.values()]
         kinds, mean, deviation, *bounds = np.array(parameters, float).T
         columns = kinds.astype(int), mean, deviation, np.array(bounds)
         return cls(model, mhz, float(axis[0]), time, np.array(shapes), acts.T, *columns)
@@ -96,7 +97,8 @@ class Layout:
     @property
     def line_shape(self) -> Array:
         """The parameters of the main peaks, but for their amplitudes. The shared come first."""
-        return np.flatnonzero(self.acts[:, self.main].any(axis=1) & (self.kinds >= PHASE))
+        own = np.flatnonzero(self.acts[:, self.main].any(axis=1) & (self.kinds >= PHASE))
+        return np.union1d(VOXEL_PHASE, own)
 
     def selector(self, kind: int) -> Array:
         """(parameter, peak): values @ this gives each peak's quantity of that kind."""

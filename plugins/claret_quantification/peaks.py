@@ -13,7 +13,7 @@ from claret_quantification import initialization, pooling
 from claret_quantification.ggmrf import Ggmrf
 from claret_quantification.layout import VOXEL_GAUSS, VOXEL_PHASE, VOXEL_SHIFT, Layout
 from claret_quantification.least_squares import GAUSS_RATE, IMAGINARY, SHIFT, WIDTH
-from claret_quantification.peak_fit import BROAD_SIGNALS_S, Fit, Guess, refine
+from claret_quantification.peak_fit import BROAD_SIGNALS_S, Fit, Guess, least_squares, refine
 from claret_quantification.peak_model import PeakModel, read_model
 from claret_quantification.result import (
     Curves,
@@ -101,6 +101,9 @@ def _second_opinion(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> t
     astray = np.abs(shifts - usual) > _ASTRAY_PPM * layout.frequency_mhz
     rows = np.flatnonzero(astray)
     other = initialization.first_guess(voxels.signals[rows], usual[rows], layout, guess.starts[0])
+    # Lipids settle first, or they would drag the metabolites along.
+    held = np.setdiff1d(layout.line_shape, VOXEL_PHASE)
+    other.values[:] = least_squares(voxels.signals[rows], other, layout, _ROUGH, held)[0]
     second = refine(voxels.signals[rows], other, layout, _ROUGH)
     odds = -6 * np.log(max(astray[trusted].mean(), 0.02))
     better = second.squares < fit.squares[rows] + odds * second.noise
