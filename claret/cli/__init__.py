@@ -1,5 +1,5 @@
 """The command line. A plugin's command is built with `command`."""
 
-from claret.cli.frame import Output, Summary, command
+from claret.cli.frame import FURTHER_OUTPUT, Output, Summary, command
 
-__all__ = ["Output", "Summary", "command"]
+__all__ = ["FURTHER_OUTPUT", "Output", "Summary", "command"]

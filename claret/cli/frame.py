@@ -16,6 +16,9 @@ from claret.cli.interruption import interruptibly
 from claret.errors import InputError
 from claret.io.output import check_output, staged
 
+FURTHER_OUTPUT = click.Path(path_type=Path)
+"""The type of an option that names a path to write. Pass its value to `Output.beside`."""
+
 
 class BadInput(click.ClickException):
     """One message and exit status 2."""
@@ -30,6 +33,7 @@ class Output:
     path: Path
     force: bool
     report: bool
+    inputs: tuple[Path, ...]
 
     def staged(self) -> contextlib.AbstractContextManager[Path]:
         """A scratch path at which to create the output file or folder."""
@@ -39,7 +43,7 @@ class Output:
         """A further output under the same rules, checked now."""
         if path.resolve() == self.path.resolve():
             raise InputError(f"{path}: two outputs cannot have the same name")
-        check_output(path, self.force)
+        check_output(path, self.force, self.inputs)
         return attrs.evolve(self, path=path)
 
 
@@ -59,8 +63,8 @@ def command(
 ) -> Callable[[Callable[..., Summary]], click.Command]:
     """Make a click command of a function that returns a `Summary`. Use it above click's decorators.
 
-    With `output`, the help text of ``-o``, the function gets ``out``, an `Output`. Arguments of
-    the type `Path` count as inputs, which the output may not replace. `settings` go to click.
+    With `output`, the help text of ``-o``, the function gets ``out``, an `Output`. All paths
+    but a `FURTHER_OUTPUT` are inputs, which no output may replace. `settings` go to click.
     """
 
     def decorate(function: Callable[..., Summary]) -> click.Command:
@@ -69,7 +73,7 @@ def command(
             runtime = {name: arguments.pop(name) for name in ("jobs", "seed", "scheduler")}
             try:
                 if output:
-                    arguments["out"] = _checked_output(arguments)
+                    arguments["out"] = _checked_output(arguments, made.params)
                 work = functools.partial(_resumably, function, arguments)
                 with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
                     summary = interruptibly(work, runtime)
@@ -108,13 +112,13 @@ def _options(output: str | None, report: bool) -> list[click.Option]:
     return writing + common if output else common
 
 
-def _checked_output(arguments: dict[str, Any]) -> Output:
-    out = Output(
-        arguments.pop("out"), arguments.pop("force"), not arguments.pop("no_report", False)
-    )
-    values = [each for v in arguments.values() for each in (v if isinstance(v, tuple) else [v])]
-    check_output(out.path, out.force, [value for value in values if isinstance(value, Path)])
-    return out
+def _checked_output(arguments: dict[str, Any], declared: Sequence[click.Parameter]) -> Output:
+    path, force = arguments.pop("out"), arguments.pop("force")
+    read = (arguments.get(each.name or "") for each in declared if each.type is not FURTHER_OUTPUT)
+    values = (each for value in read for each in (value if isinstance(value, tuple) else [value]))
+    inputs = tuple(value for value in values if isinstance(value, Path))
+    check_output(path, force, inputs)
+    return Output(path, force, not arguments.pop("no_report", False), inputs)
 
 
 def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -> Summary:

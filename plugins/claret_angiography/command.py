@@ -7,7 +7,7 @@ import attrs
 import click
 
 from claret import InputError
-from claret.cli import Output, Summary, command
+from claret.cli import FURTHER_OUTPUT, Output, Summary, command
 from claret_angiography.jobs import EnFaceJob, VolumeJob
 from claret_angiography.reading import is_en_face
 
@@ -21,7 +21,7 @@ _MICRONS = click.FloatRange(1e-3, 1e5)
 @click.option("--labels", type=_FILE, help="(position, z, x): 0 unlabeled, 1 background, 2 vessel.")
 @click.option("--classifier", help="To train on the labels.  [default: logistic-regression]")
 @click.option("--model", type=_FILE, help="Use a saved model. Labels then only score it.")
-@click.option("--save-model", type=click.Path(), help="Save what was learned from the labels.")
+@click.option("--save-model", type=FURTHER_OUTPUT, help="Save what was learned from the labels.")
 @click.option("--pixel-size", type=_MICRONS, metavar="UM", help="Of square en face pixels, in µm.")
 @click.option(
     "--spacing", nargs=2, type=_MICRONS, metavar="Y X", help="Between rows and columns, in µm."

@@ -9,6 +9,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import reading
+from claret.io import check_size
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".mat")
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -90,6 +91,7 @@ def _tiff(path: Path) -> Stored:
 
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
+        check_size(path, series.keyframe.shape)
         if len(file.series) > 1 and all(each.shape == series.shape for each in file.series):
             return np.stack([each.asarray() for each in file.series])
         if series.dataoffset is not None and series.ndim > 2:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from claret import InputError
 from claret.cli import Output, Summary
-from claret.io import Image, check_output, load, save, write_image, write_table
+from claret.io import Image, load, save, write_image, write_table
 from claret.runtime import parallel_stream
 from claret_angiography.angiogram import clean
 from claret_angiography.en_face import EnFace, analyze_en_face
@@ -48,16 +48,14 @@ class VolumeJob:
     labels: Path | None = None
     classifier: str | None = None
     model: Path | None = None
-    save_model: str | None = None
+    save_model: Path | None = None
     masked_volume: bool = False
 
     def run(self, out: Output) -> Summary:
         """Mask, project, measure and write."""
         if (self.classifier or self.save_model) and (self.model or not self.labels):
             raise InputError("--classifier and --save-model need --labels, and no --model")
-        model_file = out.beside(Path(self.save_model)).path.resolve() if self.save_model else None
-        if model_file:
-            check_output(model_file, out.force, [self.source, self.labels, self.structure])
+        model_file = out.beside(self.save_model).path.resolve() if self.save_model else None
         layout = self.axes, self.dataset, self.structure, self.repeats, self.spectra
         volume = open_volume(self.source, *layout)
         training = self._training(volume)

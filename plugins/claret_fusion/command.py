@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from claret import InputError, create
-from claret.cli import Output, Summary, command
+from claret.cli import FURTHER_OUTPUT, Output, Summary, command
 
 _FILE = click.Path(path_type=Path)
 
@@ -44,11 +44,15 @@ def _spacing(
 )
 @click.option("--image", "images", multiple=True, type=_FILE, help="One modality; may be repeated.")
 @click.option("--reference", type=_FILE, help="Score the consensus against this mask or table.")
-@click.option("--probability", type=_FILE, help="Write the probability of being marked.")
-@click.option("--class-probabilities", type=_FILE, help="Write a stack of one map per label.")
-@click.option("--disagreement", type=_FILE, help="Write the share of dissenting votes.")
-@click.option("--raters", type=_FILE, help="Write the table of the raters' performance.")
-@click.option("--save-model", type=_FILE, help="Write what the method learned from the images.")
+@click.option("--probability", type=FURTHER_OUTPUT, help="Write the probability of being marked.")
+@click.option(
+    "--class-probabilities", type=FURTHER_OUTPUT, help="Write a stack of one map per label."
+)
+@click.option("--disagreement", type=FURTHER_OUTPUT, help="Write the share of dissenting votes.")
+@click.option("--raters", type=FURTHER_OUTPUT, help="Write the table of the raters' performance.")
+@click.option(
+    "--save-model", type=FURTHER_OUTPUT, help="Write what the method learned from the images."
+)
 @click.option("--model", type=_FILE, help="Segment the images with a saved model, without masks.")
 @click.option("--stack", is_flag=True, help="The one file holds 2D masks of several raters.")
 @click.option("--spacing", metavar="A,B[,C]", callback=_spacing, help="Voxel size, in file order.")

@@ -76,9 +76,6 @@ class Job:
         outputs = {"consensus": self.out} | {k: self.out.beside(v) for k, v in paths.items() if v}
         taken = [output.path.resolve() for output in outputs.values()]
         for name, output in outputs.items():
-            io.check_output(
-                output.path, output.force, [*self.inputs, *self.images, self.reference, self.model]
-            )
             if taken.count(output.path.resolve()) > 1:
                 raise InputError(f"{output.path}: two outputs cannot have the same name")
             if name in endings and not output.path.name.lower().endswith(endings[name]):
