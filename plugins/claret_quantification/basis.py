@@ -61,11 +61,11 @@ class Basis:
         near = not mine or not theirs or abs(mine - theirs) <= max(6, 0.1 * theirs)
         own = Protocol("1H", self.frequency_mhz, None if near else mine)
         if differences := protocol.differences(own):
-            what, ours, theirs = differences[0]
-            raise InputError(f"the scan's {what} is {ours}, but the basis set's is {theirs}")
+            what, of_scan, of_basis = differences[0]
+            raise InputError(f"the scan's {what} is {of_scan}, but the basis set's is {of_basis}")
         time = np.arange(points) * dwell_s * protocol.frequency_mhz / self.frequency_mhz
         time = time[time <= self._time()[-1]]
-        # Around the middle of the metabolites' range, the signals turn slowly enough to interpolate.
+        # Seen from the middle of their range, the signals turn slowly enough to interpolate.
         rate = 2j * np.pi * (WATER_PPM - _MIDDLE_PPM) * self.frequency_mhz
         needed = int(time[-1] / self.dwell_s) + 8
         slow = self.fids[:, :needed] * np.exp(-rate * self._time()[:needed])

@@ -8,7 +8,7 @@ from scipy import fft
 
 from claret import Array
 from claret.runtime import parallel_map
-from claret_mrsi import WATER_BAND_PPM, WATER_PPM, Scan, estimate_shifts, ppm_axis
+from claret_mrsi import WATER_PPM, Scan, estimate_shifts, ppm_axis
 from claret_quantification.basis import Basis, standard
 from claret_quantification.basis_design import Design
 from claret_quantification.result import (
@@ -47,7 +47,7 @@ def fit_basis(
     An amplitude is a multiple of the basis signal. Sums such as Cr+PCr follow the basis's names.
     """
     voxels, mhz = (
-        Voxels.of(scan, mask, WATER_BAND_PPM if remove_water else None),
+        Voxels.of(scan, mask, remove_water),
         scan.frequency_mhz,
     )
     design = _design(basis, scan.protocol, scan.dwell_s, voxels.signals.shape[1], range_ppm)

@@ -45,7 +45,7 @@ class Ggmrf:
             signals, layout, *neighbor_pairs(live), weights[layout.line_shape], self.power
         )
         places = np.argwhere(live) // _BLOCK
-        blocks, colors = np.ravel_multi_index(tuple(places.T), live.shape), places.sum(axis=1) % 2
+        blocks, colors = np.unique(places, axis=0, return_inverse=True)[1], places.sum(axis=1) % 2
         guess = attrs.evolve(guess, values=guess.values.copy())
         for color in [0, 1] * self.sweeps:
             check_abort()

@@ -19,7 +19,7 @@ _FAR_PPM = 0.1
 
 def matches(voxels: Voxels, layout: Layout) -> tuple[Array, Array]:
     """Shifts in Hz, and for each row and shift the sum of squares explained (eq. 1.27)."""
-    shifts = np.linspace(*layout.bounds[:, VOXEL_SHIFT], _LABELS)
+    shifts = np.linspace(-1, 1, _LABELS) * layout.bounds[1, VOXEL_SHIFT]
     turns = np.exp(2j * np.pi * np.outer(shifts, layout.time))
     explained = np.zeros((len(voxels.signals), _LABELS))
     for peak in layout.signals(layout.mean)[layout.main]:
@@ -76,7 +76,7 @@ def first_guess(signals: Array, shifts_hz: Array, layout: Layout, start: int) ->
     strays[VOXEL_SHIFT] = False
     searches = []
     for stray in np.flatnonzero(strays):
-        offsets = np.linspace(*layout.bounds[:, stray], 11)
+        offsets = np.linspace(-1, 1, 11) * layout.bounds[1, stray]
         turns = np.exp(-2j * np.pi * np.outer(layout.time, offsets))
         templates = turns * peaks[layout.acts[stray].argmax(), :, None]
         # The main peaks are projected out, lest a broad one settle on them.

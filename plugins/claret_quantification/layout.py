@@ -56,7 +56,9 @@ class Layout:
         mhz, time = scan.frequency_mhz, np.arange(points) * scan.dwell_s
         axis = ppm_axis(points, scan.dwell_s, mhz, scan.nucleus)
         parameters, shapes = _shared(model, mhz), []
-        shared, used, ratios = range(len(parameters)), {}, {None: 1.0}  # type: ignore[var-annotated]
+        shared = range(len(parameters))
+        used: dict[str | None, list[int]] = {}
+        ratios: dict[str | None, float] = {}
         for name, peak in model.peaks.items():
             if peak.role == "main" and not axis.min() < peak.ppm < axis.max():
                 raise InputError(

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -118,11 +118,6 @@ class PeakModel:
     @property
     def main(self) -> tuple[str, ...]:
         return tuple(name for name in self.reported if self.peaks[name].role == "main")
-
-    def with_peaks(self, **settings: Any) -> "PeakModel":
-        """A copy in which all peaks have these settings."""
-        peaks = {name: attrs.evolve(peak, **settings) for name, peak in self.peaks.items()}
-        return attrs.evolve(self, peaks=peaks)
 
 
 def read_model(name: Path | str) -> PeakModel:

@@ -1,6 +1,5 @@
 """A scan's fit by a peak model, from its raw signals to its maps."""
 
-import functools
 from pathlib import Path
 
 import attrs
@@ -8,21 +7,17 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import listed
-from claret_mrsi import WATER_BAND_PPM, Scan
+from claret_mrsi import Scan
 from claret_quantification import initialization, pooling
 from claret_quantification.ggmrf import Ggmrf
-from claret_quantification.layout import VOXEL_GAUSS, VOXEL_PHASE, VOXEL_SHIFT, Layout
-from claret_quantification.least_squares import GAUSS_RATE, IMAGINARY, SHIFT, WIDTH
+from claret_quantification.layout import VOXEL_PHASE, VOXEL_SHIFT, Layout
 from claret_quantification.peak_fit import BROAD_SIGNALS_S, Fit, Guess, least_squares, refine
+from claret_quantification.peak_maps import flags_of, maps_of
 from claret_quantification.peak_model import PeakModel, read_model
 from claret_quantification.result import (
-    Curves,
     Flag,
     Quantification,
-    judge,
     on_grid,
-    voigt_width,
-    widest_proton_line_hz,
 )
 from claret_quantification.voxels import Voxels
 
@@ -36,6 +31,7 @@ METHODS = {
 }
 """The methods, with the shifts that each starts from."""
 SHORT_ECHO_MS = 60
+_SHORT_ECHO_SKIP_MS = 28
 _POOLING_ROUNDS = 3
 _ROUGH, _FINE = 0.3, 0.02
 _ASTRAY_PPM = 0.035
@@ -56,45 +52,52 @@ def fit_peaks(
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}. The methods are: {listed(METHODS)}")
     model = model if isinstance(model, PeakModel) else read_model(model)
-    voxels = Voxels.of(scan, mask, WATER_BAND_PPM if remove_water else None)
-    signals, layout = voxels.signals, Layout.of(model, scan, voxels.signals.shape[1])
+    voxels = Voxels.of(scan, mask, remove_water)
+    adaptable = scan.nucleus == "1H" and model.skip_ms is None
     short = scan.nucleus == "1H" and (scan.echo_time_ms or np.inf) < SHORT_ECHO_MS
-    skip_s = short * BROAD_SIGNALS_S if model.skip_ms is None else model.skip_ms / 1e3
-    start = min(round(skip_s / scan.dwell_s), signals.shape[1] // 4)
+    layout, guess, fit = _fit(scan, voxels, _short(model) if short and adaptable else model, method)
+    starts = guess.starts[flags_of(fit, layout) == Flag.OK]
+    crowded = adaptable and np.sum(starts * scan.dwell_s > BROAD_SIGNALS_S / 2) > len(starts) / 2
+    if crowded and not scan.echo_time_ms:
+        layout, guess, fit = _fit(scan, voxels, _short(model), method)
+    if method == "ggmrf":
+        guess, fit = _smoothed(voxels, guess, fit, layout, ggmrf or Ggmrf())
+    cause = "The echo time is short" if short else "The signals hold more than the model's peaks"
+    note = (
+        f"{cause}. Broad signals and overlapping multiplets bias a fit of peaks beyond its stated "
+        "errors, even with the first points left out. Fit a basis set with --basis."
+    )
+    return maps_of(voxels, guess, fit, layout, (note,) if short or crowded else ())
+
+
+def _short(model: PeakModel) -> PeakModel:
+    """For short echoes. A peak with its own width or phase would swallow what lies under it."""
+    peaks = {
+        name: attrs.evolve(peak, width_sd_hz=0, phase_sd_deg=0) if peak.role == "main" else peak
+        for name, peak in model.peaks.items()
+    }
+    return attrs.evolve(model, peaks=peaks, skip_ms=_SHORT_ECHO_SKIP_MS)
+
+
+def _fit(scan: Scan, voxels: Voxels, model: PeakModel, method: str) -> tuple[Layout, Guess, Fit]:
+    signals, layout = voxels.signals, Layout.of(model, scan, voxels.signals.shape[1])
+    start = min(round((model.skip_ms or 0) / 1e3 / scan.dwell_s), signals.shape[1] // 4)
     guess = initialization.first_guess(signals, METHODS[method](voxels, layout), layout, start)
     fit = refine(signals, guess, layout, _ROUGH)
     if method == "pooled":
         guess, fit = _second_opinion(voxels, guess, fit, layout)
     for tolerance in [_ROUGH] * (_POOLING_ROUNDS * (method == "pooled") - 1) + [_FINE]:
-        trusted = _flags(fit, layout) == Flag.OK
+        trusted = flags_of(fit, layout) == Flag.OK
         if method == "pooled" and trusted.sum() >= pooling.FEWEST_VOXELS:
             guess = pooling.learn_priors(guess, fit, layout, voxels.live, trusted)
         guess = _revised(voxels, guess, fit, layout)
         fit = refine(signals, guess, layout, tolerance)
-    if method == "ggmrf":
-        guess, fit = _smoothed(voxels, guess, fit, layout, ggmrf or Ggmrf())
-    return _maps(voxels, guess, fit, layout, _notes(scan, guess, fit, layout, short))
-
-
-def _flags(fit: Fit, layout: Layout) -> Array:
-    shift, model = np.abs(fit.values[:, VOXEL_SHIFT]), layout.model
-    unexplained = fit.squares * (1 - 1 / fit.noise)
-    misfit = (fit.noise > 1.5) & (unexplained > 2 * fit.evidence * fit.noise)
-    misfit |= shift >= layout.bounds[1, VOXEL_SHIFT]
-    widest = widest_proton_line_hz(layout.frequency_mhz) if model.nucleus == "1H" else np.inf
-    return judge(fit.evidence, _linewidth(fit, layout), misfit, widest)
-
-
-def _linewidth(fit: Fit, layout: Layout) -> Array:
-    """Of the main peak that is seen best."""
-    widths = fit.values @ layout.selector(WIDTH)[:, layout.main]
-    best = fit.significance[:, layout.main].argmax(axis=1)
-    return voigt_width(widths[np.arange(len(best)), best], fit.values[:, VOXEL_GAUSS])
+    return layout, guess, fit
 
 
 def _second_opinion(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> tuple[Guess, Fit]:
     """Refit from the neighbors' shift where a voxel's differs, and keep that unless it is worse."""
-    trusted, shifts = _flags(fit, layout) == Flag.OK, fit.values[:, VOXEL_SHIFT]
+    trusted, shifts = flags_of(fit, layout) == Flag.OK, fit.values[:, VOXEL_SHIFT]
     if trusted.sum() < pooling.FEWEST_VOXELS:
         return guess, fit
     usual = pooling.usual_shifts(shifts, trusted, voxels.live)
@@ -134,83 +137,9 @@ def _revised(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> Guess:
 def _smoothed(
     voxels: Voxels, guess: Guess, fit: Fit, layout: Layout, prior: Ggmrf
 ) -> tuple[Guess, Fit]:
-    """The GGMRF's values. The bounds stay those of the single voxel, since its prior is not true."""
-    rows = np.flatnonzero(seen := _flags(fit, layout) != Flag.NOISE)
+    """The GGMRF's values. The bounds are the single voxel's, since this prior is not measured."""
+    rows = np.flatnonzero(seen := flags_of(fit, layout) != Flag.NOISE)
     guess = attrs.evolve(guess, values=fit.values.copy())
     live = on_grid(seen, voxels.live, False)
     guess.values[rows] = prior.smooth(voxels.signals[rows], guess.take(rows), layout, live)
     return guess, refine(voxels.signals, guess, layout, np.inf)
-
-
-def _notes(scan: Scan, guess: Guess, fit: Fit, layout: Layout, short: bool) -> tuple[str, ...]:
-    skipped_ms = 1e3 * scan.dwell_s * guess.starts[_flags(fit, layout) == Flag.OK]
-    typical = np.median(skipped_ms) if len(skipped_ms) else 0
-    if not short and typical < 1e3 * BROAD_SIGNALS_S / 2:
-        return ()
-    cause = "The echo time is short" if short else "The signals hold more than the model's peaks"
-    return (
-        f"{cause}. The first {typical:.0f} ms were left out against broad signals, but overlapping "
-        "multiplets still bias the amplitudes beyond their stated errors. Fit a basis set with "
-        "--basis.",
-    )
-
-
-def _maps(
-    voxels: Voxels, guess: Guess, fit: Fit, layout: Layout, notes: tuple[str, ...]
-) -> Quantification:
-    model, scale = layout.model, voxels.noise[:, None]
-    amplitudes, reported = layout.amplitudes(fit.values), layout.peaks(model.reported)
-    signed = np.where(layout.selector(IMAGINARY).any(axis=0), np.abs(amplitudes), amplitudes.real)
-    phase = np.degrees(np.angle(np.exp(1j * fit.values[:, VOXEL_PHASE])))
-    shift = -(fit.values @ layout.selector(SHIFT)[:, layout.main]).mean(axis=1)
-    rows = {
-        "amplitudes": signed[:, reported] * scale,
-        "covariance": fit.covariance * scale[..., None] ** 2,
-        "snr": _snr(signed[:, layout.main], fit.values, layout),
-        "linewidth_hz": _linewidth(fit, layout),
-        "shift_ppm": shift / layout.frequency_mhz,
-        "phase_deg": phase,
-    }
-    maps = {name: on_grid(values, voxels.live) for name, values in rows.items()}
-    protons = {name: count for name in model.reported if (count := model.peaks[name].protons)}
-    return Quantification(
-        model.reported,
-        flags=voxels.flagged(_flags(fit, layout)),
-        curves=functools.partial(_curves, voxels, fit.values, guess.starts, layout),
-        unit_signals=protons,
-        reference=model.reference,
-        notes=notes,
-        **maps,  # type: ignore[arg-type]
-    )
-
-
-def _snr(amplitudes: Array, values: Array, layout: Layout) -> Array:
-    """The highest main peak over the deviation of the real spectrum's noise, as if a singlet."""
-    from scipy.special import erfcx
-
-    dwell, points = layout.time[1], len(layout.time)
-    decay = np.pi * values @ layout.selector(WIDTH)[:, layout.main]
-    root = np.sqrt(GAUSS_RATE * values[:, [VOXEL_GAUSS]] + 1e-6)
-    area = np.sqrt(np.pi) / (2 * root) * erfcx(decay.clip(0) / (2 * root))
-    return np.asarray((amplitudes * np.minimum(area / dwell, points)).max(axis=1) / np.sqrt(points))
-
-
-def _curves(voxels: Voxels, values: Array, starts: Array, layout: Layout, row: int) -> Curves:
-    """The baseline is the nuisance peaks, and what the points that were left out hold."""
-    peaks = layout.amplitudes(values[row])[:, None] * layout.signals(values[row])
-    measured, reported = voxels.signals[row], layout.peaks(layout.model.reported)
-    fitted = np.where(np.arange(len(measured)) < starts[row], measured, peaks.sum(axis=0))
-    signals = np.array([measured, fitted, fitted - peaks[reported].sum(axis=0)])
-    signals[:, 0] /= 2
-    back = np.exp(
-        -1j * (values[row, VOXEL_PHASE] + 2 * np.pi * values[row, VOXEL_SHIFT] * layout.time)
-    )
-    spectra = np.fft.fft(signals * back * voxels.noise[row], 2 * len(measured)).real
-    ppm = (
-        layout.center_ppm - np.fft.fftfreq(spectra.shape[1], layout.time[1]) / layout.frequency_mhz
-    )
-    places = [peak.ppm for peak in layout.model.peaks.values()]
-    margin = max(0.4, np.ptp(places) / 10)
-    order = np.argsort(ppm)
-    shown = order[(ppm[order] > min(places) - margin) & (ppm[order] < max(places) + margin)]
-    return Curves(ppm[shown], *spectra[:, shown])

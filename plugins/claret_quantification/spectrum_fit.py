@@ -93,7 +93,7 @@ class _Problem:
         both = np.vstack(
             [both, np.column_stack([self.constraints, np.zeros(len(self.constraints))])]
         )
-        small = np.linalg.qr(both, mode="r")
+        small = np.asarray(np.linalg.qr(both, mode="r"))
         amplitudes = nnls(small[:, :-1], small[:, -1], maxiter=2000)[0]
         residual = both[:, -1] - both[:, :-1] @ amplitudes
         cost = residual @ residual + self.noise * _PRECISION @ shape**2

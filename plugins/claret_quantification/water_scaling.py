@@ -14,7 +14,7 @@ _SPAN_S = 0.04
 
 
 def first_amplitude(fids: Array, dwell_s: float, smoothing_s: float = 0.0) -> Array:
-    """The size at time zero of (…, time) signals of one line, by a Voigt decay fitted to their logs.
+    """The size at time zero of (…, time) signals of one line, from a parabola through their logs.
 
     The first points, which filters distort, are not used. Smoothing leaves the line at 0 Hz alone.
     """

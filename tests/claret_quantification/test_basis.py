@@ -4,7 +4,7 @@ import pytest
 
 from claret import InputError
 from claret_mrsi import Scan, read_scan
-from claret_quantification import Flag, fit_basis, read_basis, scale_to_water
+from claret_quantification import Flag, fit_basis, fit_peaks, read_basis, scale_to_water
 
 LINES = {"Cr": {3.027: 3, 3.91: 2}, "NAA": {2.01: 3, 2.6: 1}, "PCh": {3.21: 9}, "GPC": {3.6: 4}}
 
@@ -80,3 +80,12 @@ def test_a_brain_agrees_with_lcmodel(real_data):
     found = fit_basis(read_scan(folder / "te35.sdat"), read_basis(folder / "te35.BASIS"))
     for name, theirs in {"NAA+NAAG": 1.28, "GPC+PCh": 0.164, "Ins": 0.86, "Glu+Gln": 1.3}.items():
         assert found.ratio(name, "Cr+PCr")[0].item() == pytest.approx(theirs, rel=0.2)
+
+
+def test_peaks_at_a_short_echo_come_near_lcmodel_and_say_their_limit(real_data):
+    folder, gaps = real_data / "mrs" / "challenge2016", []
+    for n, theirs in pd.read_csv(folder / "lcmodel_ratios.csv", index_col=0)["NAA+NAAG"].items():
+        found = fit_peaks(read_scan(folder / f"dataset{n}.RAW", 250e-6, 123.2))
+        assert "--basis" in found.notes[0]
+        gaps.append(found.ratio("NAA", "Cr")[0].item() / theirs - 1)
+    assert np.abs(gaps).max() < 0.2

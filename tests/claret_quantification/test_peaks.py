@@ -157,7 +157,7 @@ def test_broad_signals_are_left_out_and_named(echo_time_ms):
     fid = line(3.21) + line(3.03) + line(2.01) + broad
     found = fit_peaks(noisy(fid, 0.02, (4, 4, 1), echo_time_ms=echo_time_ms))
     assert found.amplitudes[..., :3].mean(axis=(0, 1, 2)) == pytest.approx(1, abs=0.08)
-    assert echo_time_ms is None or "--basis" in found.notes[0]
+    assert "--basis" in found.notes[0]
 
 
 def test_results_depend_on_neither_jobs_nor_scale():
