@@ -3,6 +3,7 @@
 import functools
 import io
 import pickle
+import time
 import warnings
 from pathlib import Path
 from typing import Any
@@ -31,13 +32,10 @@ def on_cluster(job: Job, address: str) -> tuple[Run, int]:
     def run(key: Any, item: Any) -> Any:
         check_abort()
         future = submit(_run_item, there, _packed((key, item)))
-        while True:
-            try:
-                return future.result(timeout=0.2)
-            except TimeoutError:
-                if future.status == "error":
-                    raise
-                check_abort()
+        while not future.done():  # Dask's own timeouts can lose a result that arrives just then
+            check_abort()
+            time.sleep(0.01)
+        return future.result()
 
     return run, max(2 * sum(client.nthreads().values()), _FEWEST_IN_FLIGHT)
 
