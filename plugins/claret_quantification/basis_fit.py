@@ -11,6 +11,7 @@ from claret.runtime import parallel_map
 from claret_mrsi import WATER_PPM, Scan, estimate_shifts, ppm_axis
 from claret_quantification.basis import Basis, standard
 from claret_quantification.basis_design import Design
+from claret_quantification.peak_model import usual_reach_ppm
 from claret_quantification.result import (
     Curves,
     Quantification,
@@ -89,7 +90,8 @@ def _shifts_hz(voxels: Voxels, scan: Scan) -> Array:
     spectra = fft.fft(voxels.signals[:, : round(0.25 / scan.dwell_s)])
     kept = np.abs(ppm_axis(spectra.shape[1], scan.dwell_s, scan.frequency_mhz) - WATER_PPM) < 3.5
     fids = on_grid(fft.ifft(spectra[:, kept]), voxels.live, 0)
-    shifts = estimate_shifts(fids, scan.dwell_s / kept.mean(), scan.frequency_mhz)
+    reach = usual_reach_ppm(scan.frequency_mhz)
+    shifts = estimate_shifts(fids, scan.dwell_s / kept.mean(), scan.frequency_mhz, most_ppm=reach)
     return np.asarray(-scan.frequency_mhz * shifts[voxels.live])
 
 

@@ -60,7 +60,7 @@ def aligned_shifts(voxels: Voxels, layout: Layout) -> Array:
     model, mhz = layout.model, layout.frequency_mhz
     peaks = [model.peaks[name].ppm + WATER_PPM - layout.center_ppm for name in model.main]
     fids = on_grid(voxels.signals, voxels.live, 0)
-    shifts = estimate_shifts(fids, layout.time[1], mhz, peaks, model.most_shift_ppm)
+    shifts = estimate_shifts(fids, layout.time[1], mhz, peaks, layout.bounds[1, VOXEL_SHIFT] / mhz)
     return np.asarray(-mhz * shifts[voxels.live])
 
 

@@ -17,7 +17,7 @@ from claret_quantification.least_squares import (
     SHIFT,
     WIDTH,
 )
-from claret_quantification.peak_model import Peak, PeakModel
+from claret_quantification.peak_model import Peak, PeakModel, usual_reach_ppm
 
 VOXEL_PHASE, VOXEL_SHIFT, VOXEL_WIDTH, VOXEL_GAUSS = range(4)
 """The places of the parameters that all peaks share: radians, Hz, Hz and Hz²."""
@@ -120,7 +120,7 @@ class Layout:
 
 
 def _shared(model: PeakModel, mhz: float) -> list[_Parameter]:
-    reach, widest = model.most_shift_ppm * mhz, model.most_width_hz
+    reach, widest = (model.most_shift_ppm or usual_reach_ppm(mhz)) * mhz, model.most_width_hz
     usual = min(max(0.045 * mhz, 4), widest)
     gauss = widest**2 if model.line_shape == "voigt" else 0
     return [

@@ -16,6 +16,11 @@ MOST_PEAKS = 40
 _LINES = {"singlet": 1, "doublet": 2, "triplet": 3, "quartet": 4}
 
 
+def usual_reach_ppm(frequency_mhz: float) -> float:
+    """How far a spectrum may be off: 0.3 ppm, or at low fields 30 Hz."""
+    return min(max(0.3, 30 / frequency_mhz), 1.5)
+
+
 def _require(holds: bool, message: str) -> None:
     if not holds:
         raise InputError(message)
@@ -86,7 +91,8 @@ class PeakModel:
     """The denominator of the ratios."""
     nucleus: str = "1H"
     line_shape: Literal["voigt", "lorentzian"] = "voigt"
-    most_shift_ppm: float = 0.3
+    most_shift_ppm: float | None = None
+    """By default, `usual_reach_ppm`."""
     most_width_hz: float = 50.0
     delay_ms: float = 0.0
     """The time before the first point, which gives a first-order phase."""
@@ -96,7 +102,8 @@ class PeakModel:
     def __attrs_post_init__(self) -> None:
         _require(len(self.peaks) <= MOST_PEAKS, f"a model has at most {MOST_PEAKS} peaks")
         _require(bool(self.main), 'the model needs a peak whose role is "main"')
-        _require(0 < self.most_shift_ppm <= 5, "most_shift_ppm must be above 0 and at most 5")
+        reach = self.most_shift_ppm
+        _require(reach is None or 0 < reach <= 5, "most_shift_ppm must be above 0 and at most 5")
         _require(self.most_width_hz >= 1, "most_width_hz must be at least 1")
         _require((self.skip_ms or 0) >= 0, "skip_ms must not be negative")
         for place, (name, peak) in enumerate(self.peaks.items()):

@@ -85,7 +85,7 @@ def _fit(scan: Scan, voxels: Voxels, model: PeakModel, method: str) -> tuple[Lay
     guess = initialization.first_guess(signals, METHODS[method](voxels, layout), layout, start)
     fit = refine(signals, guess, layout, _ROUGH)
     if method == "pooled":
-        guess, fit = _second_opinion(voxels, guess, fit, layout)
+        _second_opinion(voxels, guess, fit, layout)
     for tolerance in [_ROUGH] * (_POOLING_ROUNDS * (method == "pooled") - 1) + [_FINE]:
         trusted = flags_of(fit, layout) == Flag.OK
         if method == "pooled" and trusted.sum() >= pooling.FEWEST_VOXELS:
@@ -95,25 +95,29 @@ def _fit(scan: Scan, voxels: Voxels, model: PeakModel, method: str) -> tuple[Lay
     return layout, guess, fit
 
 
-def _second_opinion(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> tuple[Guess, Fit]:
-    """Refit from the neighbors' shift where a voxel's differs, and keep that unless it is worse."""
+def _second_opinion(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> None:
+    """Try the neighbors' shift where a voxel's differs; if most differ, the voxel's best match."""
     trusted, shifts = flags_of(fit, layout) == Flag.OK, fit.values[:, VOXEL_SHIFT]
     if trusted.sum() < pooling.FEWEST_VOXELS:
-        return guess, fit
-    usual = pooling.usual_shifts(shifts, trusted, voxels.live)
-    astray = np.abs(shifts - usual) > _ASTRAY_PPM * layout.frequency_mhz
-    rows = np.flatnonzero(astray)
-    other = initialization.first_guess(voxels.signals[rows], usual[rows], layout, guess.starts[0])
+        return
+    other, apart = (
+        pooling.usual_shifts(shifts, trusted, voxels.live),
+        _ASTRAY_PPM * layout.frequency_mhz,
+    )
+    astray = np.mean(np.abs(shifts - other)[trusted] > apart)
+    if astray > 0.5:
+        other = initialization.single_voxel_shifts(voxels, layout)
+    rows = np.flatnonzero(np.abs(shifts - other) > apart)
+    again = initialization.first_guess(voxels.signals[rows], other[rows], layout, guess.starts[0])
     # Lipids settle first, or they would drag the metabolites along.
     held = np.setdiff1d(layout.line_shape, VOXEL_PHASE)
-    other.values[:] = least_squares(voxels.signals[rows], other, layout, _ROUGH, held)[0]
-    second = refine(voxels.signals[rows], other, layout, _ROUGH)
-    odds = -6 * np.log(max(astray[trusted].mean(), 0.02))
+    again.values[:] = least_squares(voxels.signals[rows], again, layout, _ROUGH, held)[0]
+    second = refine(voxels.signals[rows], again, layout, _ROUGH)
+    odds = -6 * np.log(max(astray, 0.02))
     better = second.squares < fit.squares[rows] + odds * second.noise
-    for whole, part in ((guess, other), (fit, second)):
+    for whole, part in ((guess, again), (fit, second)):
         for field in attrs.fields(type(whole)):
             getattr(whole, field.name)[rows[better]] = getattr(part, field.name)[better]
-    return guess, fit
 
 
 def _revised(voxels: Voxels, guess: Guess, fit: Fit, layout: Layout) -> Guess:

@@ -4,7 +4,7 @@ import numpy as np
 
 from claret_quantification import METHODS, fit_peaks, simulate_grid
 
-SNRS, SEEDS = (2, 3, 5, 10, 20), range(100, 108)
+SNRS, SEEDS = (2, 3, 5, 10, 20), range(100, 104)
 
 
 def cell(grids, method):

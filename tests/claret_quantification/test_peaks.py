@@ -91,9 +91,10 @@ def test_multiplets_ties_and_free_phases():
     assert found.amplitudes.ravel() == pytest.approx([1, 2, 0.7], rel=0.01)
 
 
-def test_the_default_nears_the_oracle_and_its_intervals_cover():
+@pytest.mark.parametrize("mhz", [63.9, 123.2])
+def test_the_default_nears_the_oracle_and_its_intervals_cover(mhz):
     for seed in range(3):
-        grid = simulate_grid(snr=5, seed=seed)
+        grid = simulate_grid(snr=5, seed=seed, frequency_mhz=mhz, artifacts=mhz > 100)
         found = fit_peaks(grid.scan)
         assert rms(errors(grid, found)) < 1.15 * rms(grid.oracle - grid.amplitudes)
         sds = np.stack([found.sd(name) for name in ("Cho", "Cr", "NAA")], axis=-1)
