@@ -14,13 +14,13 @@ SCALES = (0.3, 0.7, 1.0, 1.6, 3.5, 5.0, 10.0)
 
 _FILTERS: dict[str, Callable[[FilterBank, float], Array]] = {
     "gaussian": FilterBank.gaussian,
-    "structure tensor": lambda bank, sigma: bank.structure_tensor(sigma / 2, sigma),
+    "structure tensor": lambda bank, sigma: bank.structure_tensor(sigma, sigma / 2),
     "hessian": FilterBank.hessian,
     "gradient magnitude": FilterBank.gradient_magnitude,
     "hessian eigenvalues": FilterBank.hessian_eigenvalues,
     "difference of gaussians": FilterBank.difference_of_gaussians,
     "structure tensor eigenvalues": lambda bank, sigma: bank.structure_tensor_eigenvalues(
-        sigma / 2, sigma
+        sigma, sigma / 2
     ),
     "laplacian": FilterBank.laplacian,
 }

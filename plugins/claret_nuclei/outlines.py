@@ -15,6 +15,7 @@ _EDGE_3D = 0.38
 _GROWTH = (0.5, 0.3, 0.3)
 """How far a segment may grow along z, y and x, in radii. Microscopes blur most along z."""
 _FULL = 0.7
+"""In radii."""
 
 
 def outline(

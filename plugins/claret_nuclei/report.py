@@ -11,7 +11,7 @@ from claret_nuclei.selection import Round
 
 _MOST_FRAMES = 12
 _MOST_PIXELS = 1024
-_OUTLINE = COLORS[4]
+_OUTLINE = COLORS[1]
 
 
 def nuclei_page(
@@ -71,7 +71,7 @@ def _slices(page: Page, title: str, frame: Segmentation) -> None:
             image = scene.read((cut, *window) if name else window)
             plane: Any = (0, *window) if name else window
             draw_image(axes[0], image[0] if name else image, scene.spacing[-2:])
-            draw_outlines(axes[0], frame.labels(cut)[plane], _OUTLINE, linewidths=0.6)
+            draw_outlines(axes[0], frame.labels(cut)[plane], _OUTLINE, linewidths=0.9)
             axes[0].set_title(name)
             if frame.doubts:
                 doubt = frame.uncertainty(cut)[plane]

@@ -11,8 +11,8 @@ from claret_nuclei.splitting import ball_radius
 
 _WEIGHTS = np.array([8.35, 6.41, 7.11, 0.27, 0.91, 3.7, -2.13, 1.24, 1.93, 2.37])
 """Of a logistic regression on `evidence`, for the odds that a segment is a nucleus."""
-_SHARE_NEEDED = (0.2, 0.9)
-"""How much of a likely and of an unlikely segment a classifier must accept."""
+_SHARE_NEEDED = 0.2
+"""How much of a segment a classifier must accept."""
 
 
 def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: Appearance) -> Array:
@@ -50,11 +50,11 @@ def sifted(
     looks: Appearance,
     accepted: Array | None = None,
 ) -> Array:
-    """The likely nuclei, numbered anew. A classifier's `accepted` voxels have the last word."""
+    """The likely nuclei, numbered anew. With `accepted` voxels, only those that have some."""
     kept = evidence(labels, seen, spacing, looks) @ _WEIGHTS > 0
     if accepted is not None:
         sizes = np.maximum(np.bincount(labels.ravel()), 1)
         share = np.bincount(labels[accepted], minlength=len(kept)) / sizes
-        kept = share > np.where(kept, *_SHARE_NEEDED)
+        kept &= share > _SHARE_NEEDED
     kept[0] = False
     return np.asarray((np.cumsum(kept) * kept).astype(np.int32)[labels])

@@ -29,11 +29,11 @@ def with_scipy(feature, image):
     if feature.filter.startswith("hessian"):
         tensor = [derivative(sigma, *pair) for pair in pairs]
     else:
-        slopes = [derivative(sigma / 2, axis) for axis in range(image.ndim)]
-        tensor = [ndimage.gaussian_filter(slopes[a] * slopes[b], sigma) for a, b in pairs]
+        slopes = [derivative(sigma, axis) for axis in range(image.ndim)]
+        tensor = [ndimage.gaussian_filter(slopes[a] * slopes[b], sigma / 2) for a, b in pairs]
     if not feature.filter.endswith("eigenvalues"):
         return np.stack(tensor)
-    matrices = np.empty((*image.shape, image.ndim, image.ndim), np.float32)
+    matrices = np.zeros((*image.shape, image.ndim, image.ndim), np.float32)
     for (a, b), values in zip(pairs, tensor, strict=True):
         matrices[..., b, a] = values
     return np.moveaxis(np.linalg.eigvalsh(matrices)[..., ::-1], -1, 0)

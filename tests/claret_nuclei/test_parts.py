@@ -9,10 +9,21 @@ from scipy import ndimage, stats
 from skimage import measure
 
 from claret import Samples
-from claret_nuclei import TABLE_4_1, Feature, all_features, evaluate, features, grid, texture
+from claret.imaging import FilterBank
+from claret_nuclei import (
+    TABLE_4_1,
+    Feature,
+    all_features,
+    evaluate,
+    features,
+    grid,
+    simulate,
+    texture,
+)
 from claret_nuclei.objects import Nucleus, columns
 from claret_nuclei.selection import eliminate
 from claret_nuclei.terrain import basins, depth, opening
+from tests.benchmarks.bench_nuclei import with_scipy
 
 SHAPES = arrays.array_shapes(min_dims=2, max_dims=3, min_side=1, max_side=9)
 
@@ -109,3 +120,11 @@ def test_evaluation_of_a_worked_example():
     assert (result.precision, result.recall, result.f1) == (0.75, 0.75, 0.75)
     assert (result.merge_rate, result.split_rate, result.f1_iou50) == (0.25, 0.25, 0.25)
     assert (result.dice, result.hausdorff) == (14 / 16, 6)
+
+
+@pytest.mark.parametrize("feature", TABLE_4_1, ids=str)
+def test_table_4_1_agrees_with_scipy(feature):
+    image = next(simulate((26, 30, 120), 4, radius=11.7)).image.astype(np.float32)
+    image -= image.mean()
+    expected = with_scipy(feature, image)
+    assert np.abs(feature.of(FilterBank.of(image)) - expected).max() < 0.01 * np.abs(expected).max()
