@@ -34,7 +34,7 @@ class Voxels:
         flags = np.select([~wanted, ~filled], [Flag.MASKED, Flag.EMPTY]).astype(np.uint8)
         signals = scan.fids[wanted & filled].astype(np.complex64, copy=False)
         measured = np.flatnonzero(signals.any(axis=0)).max(initial=31) + 1  # zeros are no data
-        signals = signals[:, :measured]
+        signals = signals[:, : measured if len(signals) else None]
         peak = np.abs(signals).max(axis=1)
         signals /= peak[:, None]
         if water and scan.nucleus == "1H":

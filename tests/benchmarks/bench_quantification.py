@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import tempfile
 import warnings
 from pathlib import Path
@@ -89,6 +90,7 @@ def basis(folder):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         peaks(Path(scratch))
         basis(Path(scratch))

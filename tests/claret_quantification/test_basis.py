@@ -89,3 +89,8 @@ def test_peaks_at_a_short_echo_come_near_lcmodel_and_say_their_limit(real_data):
         assert "--basis" in found.notes[0]
         gaps.append(found.ratio("NAA", "Cr")[0].item() / theirs - 1)
     assert np.abs(gaps).max() < 0.2
+
+
+def test_an_empty_scan_is_flagged(path):
+    found = fit_basis(Scan(np.zeros((1, 1, 1, 512), complex), 1e-3, 123.2), read_basis(path))
+    assert found.flags.item() == Flag.EMPTY
