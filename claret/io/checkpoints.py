@@ -1,7 +1,6 @@
 """Finished steps on disk, so that an interrupted run resumes."""
 
 import contextlib
-import shutil
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import attrs
 
 from claret.errors import InputError
-from claret.io.archive import load, save
+from claret.io.archive import load, pack
+from claret.io.hdf5 import Hdf5Saver
 from claret.io.state import Encoder
 
 _WORTH_KEEPING_S = 0.05
@@ -54,15 +54,14 @@ class Checkpoints:
                 with self._writing:
                     if not self._cleared:
                         self.folder.mkdir(0o700, parents=True, exist_ok=True)
-                        save(Step(result), path)
+                        Hdf5Saver()(pack(Step(result)), partial := path.with_suffix(".partial"))
+                        partial.replace(path)  # not synced: the checksum catches a power cut
 
     def clear(self) -> None:
         """Delete the steps, and keep no more."""
         with self._writing:
             self._cleared = True
-            for unfinished in self.folder.glob(".claret-unfinished-*"):
-                shutil.rmtree(unfinished, ignore_errors=True)
-            for step in self.folder.glob("*.step"):
+            for step in [*self.folder.glob("*.step"), *self.folder.glob("*.partial")]:
                 step.unlink()
             with contextlib.suppress(OSError):
                 self.folder.rmdir()

@@ -10,8 +10,8 @@ import attrs
 import click
 
 from claret import InputError
-from claret.cli import Output, Summary, command
-from claret.io import check_output, load, save, write_table
+from claret.cli import FURTHER_OUTPUT, Output, Summary, command
+from claret.io import load, save, write_table
 from claret_nuclei.evaluation import evaluate
 from claret_nuclei.features import TABLE_4_1
 from claret_nuclei.reading import open_labels, open_stack
@@ -60,7 +60,7 @@ def _spacing(ctx: click.Context, option: click.Parameter, text: str | None) -> l
 @click.option("--select", type=click.IntRange(1, 56), help="Keep this many of 56 features.")
 @click.option("--importance", type=click.Choice(["gini", "permutation"]), default="gini")
 @click.option("--threshold", type=click.FloatRange(0, 1), default=0.5, help="On the probability.")
-@click.option("--save-model", type=click.Path(), help="Store what the scribbles taught.")
+@click.option("--save-model", type=FURTHER_OUTPUT, help="Store what the scribbles taught.")
 @click.option("--model", "model_path", type=_PATH, help="Use a stored model.")
 @click.option("--truth", type=_PATH, multiple=True, help="Labels to compare with; per image.")
 def segment(
@@ -74,7 +74,7 @@ def segment(
     select: int | None,
     importance: str,
     threshold: float,
-    save_model: str | None,
+    save_model: Path | None,
     model_path: Path | None,
     truth: tuple[Path, ...],
     **reading: Any,
@@ -88,7 +88,7 @@ def segment(
     if (save_model or select) and not scribbles:
         raise InputError("--save-model and --select need --scribbles")
     if save_model:
-        check_output(out.beside(Path(save_model)).path, out.force, images + scribbles + truth)
+        out.beside(save_model)
     stacks = _opened(images, reading)
     truths = _paired(list(stacks.values()), truth, "--truth")
     model, rounds = load(model_path, Model) if model_path else None, list[Round]()
@@ -121,7 +121,7 @@ def segment(
 
             nuclei_page(results, method, rows, rounds).write(folder / "report.html")
         if save_model:
-            target, inside = Path(save_model).resolve(), out.path.resolve()
+            target, inside = save_model.resolve(), out.path.resolve()
             save(model, folder / target.relative_to(inside) if inside in target.parents else target)
     total = sum(row["nuclei"] for row in rows)
     lines = [

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret.runtime import parallel_map
+from claret.runtime import parallel_stream
 from claret_thermometry.bioheat import TISSUES, Tissue
 from claret_thermometry.detection import FEWEST_FRAMES, Detection, Spot, detect
 from claret_thermometry.dose import cem43
@@ -78,15 +78,15 @@ def analyze(
         )
     slices = {z: series.frames(z) for z in range(series.celsius.shape[2])}
     context = times, heating, tissue, series.pixel_mm, paper
-    found = list(parallel_map(_slice, slices, context, "Slices").values())
+    corrected, found = np.empty((len(slices), *slices[0].shape), np.float32), []
+    for z, detection in parallel_stream(_slice, slices, context, "Slices"):
+        corrected[z] = detection.corrected
+        found.append(attrs.evolve(detection, corrected=corrected[z]))
     if any(each.cools for each in found) and not any(each.spots for each in found):
         raise InputError(
             "The series cools where it should heat, and heats nowhere. The sign of its phase is "
             "probably opposite: give --invert"
         )
-    corrected = np.stack(
-        [frames - each.drift for frames, each in zip(slices.values(), found, strict=True)]
-    )
     celsius = corrected.transpose(2, 3, 0, 1)
     placed = sorted(
         ((z, spot) for z, each in enumerate(found) for spot in each.spots),
@@ -114,7 +114,7 @@ def paper_scores(
 
 
 def _rise(frames: Array) -> Array:
-    rise = frames - frames[0]
+    rise = np.ascontiguousarray(frames - frames[0], np.float32)
     return np.asarray(np.nan_to_num(rise, posinf=0, neginf=0))
 
 
@@ -124,6 +124,7 @@ def _slice(
     rng: Generator,
 ) -> Detection:
     times, heating, tissue, pixel_mm, paper = context
+    frames = np.ascontiguousarray(frames, np.float32)
     if paper is None:
         return detect(frames, times, heating, tissue, pixel_mm)
     template = paper.template(times, heating, tissue, pixel_mm)
@@ -135,4 +136,4 @@ def _slice(
     ):
         diameter = 2 * np.sqrt((clusters == number).sum() * np.prod(pixel_mm) / np.pi)
         spots.append(Spot(int(x), int(y), float(rise[:, x, y].max()), float(diameter), planned))
-    return Detection((clusters > 0).astype(np.uint8), spots, np.zeros(1, np.float32), 0, False)
+    return Detection((clusters > 0).astype(np.uint8), spots, frames, 0, False)

@@ -35,8 +35,8 @@ class Detection:
 
     classes: Array
     spots: list[Spot]
-    drift: Array
-    """(time, x, y)."""
+    corrected: Array
+    """(time, x, y), less the drift."""
     noise_c: float
     cools: bool
     """Whether it has no heat, but would have with the opposite sign."""
@@ -78,7 +78,9 @@ def detect(
     classes[finest.x[finest.heat], finest.y[finest.heat]] = Verdict.DOUBTFUL
     classes[heat] = Verdict.HEAT
     cools = not spots and any(found.beyond_doubt.any() for found in judge(-1))
-    return Detection(classes, spots, background.drift, background.usual_variance**0.5, cools)
+    return Detection(
+        classes, spots, frames - background.drift, background.usual_variance**0.5, cools
+    )
 
 
 def _peaks(

@@ -82,9 +82,9 @@ def _celsius(values: Array, found: Recording, unit: str | None, baseline_c: floa
         return rise + np.float32(baseline_c)
     first = values[..., 0][np.isfinite(values[..., 0])]
     typical = float(np.median(first[first != 0])) if first.any() else 0.0
-    if (phase.phase_unit(values) and first.any()) or np.median(np.abs(first)) > 150 or typical > 60:
+    if (phase.phase_unit(first) and first.any()) or np.median(np.abs(first)) > 150 or typical > 60:
         raise InputError(
             f"its values, from {np.nanmin(values):g} to {np.nanmax(values):g}, are not °C. "
             "If they are phase, give --echo-time and --field"
         )
-    return np.asarray(values + (baseline_c if typical < 10 else 0.0), np.float32)
+    return np.asarray(values + baseline_c if typical < 10 else values, np.float32)

@@ -12,7 +12,7 @@ from claret_thermometry.paper import THRESHOLD_C
 from claret_thermometry.series import Heating, Series, Verdict
 
 _CLASS_COLORS = ListedColormap(["#00000000", COLORS[1], "#f0e442", f"{COLORS[5]}55"])
-_SHOWN = 6
+_SLICES_SHOWN, _SPOTS_SHOWN = 3, 6
 
 
 def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
@@ -35,7 +35,7 @@ def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
     slices = list(dict.fromkeys(spot.z for spot in analysis.spots)) or [
         analysis.classes.shape[2] // 2
     ]
-    for z in slices[:_SHOWN]:
+    for z in slices[:_SLICES_SHOWN]:
         caption = f"Slice {z}. Orange is heat, yellow doubtful, and pale blue too noisy to tell."
         with page.figure(caption, 10, 3.5) as figure:
             _draw_maps(figure, series, analysis, z)
@@ -74,7 +74,7 @@ def _draw_maps(figure: Any, series: Series, analysis: Analysis, z: int) -> None:
 
 
 def _draw_courses(figure: Any, heating: Heating, analysis: Analysis) -> None:
-    spots, times = analysis.spots[:_SHOWN], analysis.times_s
+    spots, times = analysis.spots[:_SPOTS_SHOWN], analysis.times_s
     for axes, spot in zip(
         figure.subplots(1, max(len(spots), 3), squeeze=False)[0], [*spots, None, None], strict=False
     ):

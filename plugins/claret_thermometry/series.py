@@ -52,5 +52,5 @@ class Series:
         return x, y
 
     def frames(self, number: int) -> Array:
-        """One slice as a new (time, x, y) array of single precision."""
-        return np.array(np.moveaxis(self.celsius[:, :, number], -1, 0), np.float32, order="C")
+        """One slice as a (time, x, y) view."""
+        return np.moveaxis(self.celsius[:, :, number], -1, 0)

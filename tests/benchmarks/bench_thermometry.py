@@ -1,12 +1,14 @@
 """Both methods on 256 × 256 × 10, beside the paper's method in scipy.ndimage."""
 
+import numpy as np
+
 import claret_thermometry as thermo
 from claret_thermometry.paper import normalized_scores
 from tests.benchmarks.harness import one_thread, show_ratio
 from tests.claret_thermometry.reference import ndimage_scores, whole
 
 scene, method = thermo.simulate_scene(77), thermo.PaperMethod()
-rise = scene.series.frames(0) - scene.series.frames(0)[0]
+rise = np.ascontiguousarray(scene.series.frames(0) - scene.series.frames(0)[0])
 quarter = method.template(scene.series.times_s, scene.heating, thermo.TISSUES["brain"], (1, 1))
 ours = one_thread(lambda: method.mask(normalized_scores(rise, quarter)), 20)
 peer = one_thread(lambda: method.mask(ndimage_scores(rise, whole(quarter))), 5)

@@ -42,11 +42,18 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def show_command(what, *words):
-    """Run ``claret`` from a small parent, whose memory a child's peak would otherwise include."""
+def run_command(*words):
+    """Seconds and peak gigabytes.
+
+    Run ``claret`` from a small parent, whose memory a child's peak would otherwise include.
+    """
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "claret", *map(str, words)]
     start = time.perf_counter()
     kilobytes = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    elapsed = time.perf_counter() - start
-    print(f"{what}: {elapsed:.2f} s, {kilobytes / 1e6:.2f} GB", flush=True)
+    return time.perf_counter() - start, kilobytes / 1e6
+
+
+def show_command(what, *words):
+    elapsed, gigabytes = run_command(*words)
+    print(f"{what}: {elapsed:.2f} s, {gigabytes:.2f} GB", flush=True)
     return elapsed

@@ -46,7 +46,7 @@ def test_wrapped_phase_gives_the_temperature_back(changes, start):
 
 def test_the_papers_scores_follow_its_equations():
     scene = thermo.simulate_scene(3, spots=3, size=96)
-    rise = scene.series.frames(0) - scene.series.frames(0)[0]
+    rise = np.ascontiguousarray(scene.series.frames(0) - scene.series.frames(0)[0])
     quarter = thermo.PaperMethod(8).template(scene.series.times_s, HEATING, BRAIN, (1, 1.3))
     template = whole(quarter)
     rise[:, 38:52, 38:49] *= 0.1
