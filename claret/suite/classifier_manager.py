@@ -112,7 +112,8 @@ class ClassifierManager:
 
     def _samples(self, block: Block, rows: Array) -> Samples:
         labels = self.selection.labels[rows]
-        features = real_features(block.with_values(block.values[rows]))
+        everything = len(labels) == len(block.values)  # needs no copy
+        features = real_features(block if everything else block.with_values(block.values[rows]))
         classes = len(self.selection.classes)
         return Samples(features, labels, self.design.patients[rows], np.ones(len(labels)), classes)
 

@@ -58,8 +58,8 @@ class LinearClassifier(Classifier):
 
     def _models(self, samples: Samples, candidates: Sequence[Self]) -> list[LinearModel]:
         scaling = Scaling.of(samples.features)
-        scaled = attrs.evolve(samples, features=scaling.apply(samples.features))
-        return [LinearModel(scaling, *solution) for solution in self.solve(scaled, candidates)]
+        samples = attrs.evolve(samples, features=scaling.apply(samples.features))
+        return [LinearModel(scaling, *solution) for solution in self.solve(samples, candidates)]
 
 
 def principal_axes(centered: Array) -> tuple[Array, Array]:

@@ -26,19 +26,20 @@ class LinearSvm(LinearClassifier):
         features = scaled.features
         # The weights lie in the span of the rows, which is the smaller space for a wide table.
         axes = principal_axes(features)[1] if features.shape[1] > len(features) else None
-        design = np.column_stack(
-            [features if axes is None else features @ axes, np.ones(len(scaled))]
-        )
+        reduced = features if axes is None else features @ axes
         penalties = sorted({candidate.C for candidate in candidates})
-        paths = [
-            _path(design * side[:, None], scaled.weights, penalties) for side in signs(scaled).T
-        ]
+        paths = [_path(reduced, side, scaled.weights, penalties) for side in signs(scaled).T]
         solutions = (np.column_stack([path[each.C] for path in paths]) for each in candidates)
         return [(v[:-1] if axes is None else axes @ v[:-1], v[-1]) for v in solutions]
 
 
-def _path(signed: Array, weights: Array, penalties: Sequence[float]) -> dict[float, Array]:
+def _path(
+    features: Array, side: Array, weights: Array, penalties: Sequence[float]
+) -> dict[float, Array]:
     """The solution for each C, in rising order, each starting from the one before."""
+    signed = np.empty((len(features), features.shape[1] + 1))
+    signed[:, :-1], signed[:, -1] = features, 1
+    signed *= side[:, None]
     solution, multipliers = np.zeros(signed.shape[1]), np.zeros(len(signed))
     path: dict[float, Array] = {}
     previous = 0.0

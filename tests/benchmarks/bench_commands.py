@@ -48,7 +48,7 @@ def predict(large):
 def quantify(large):
     scan = quantification.simulate_grid((48, 48, 10) if large else (8, 8, 1), seed=SEED).scan
     mrsi.write_scan(scan, Path("q.nii"))
-    return ["q.nii", "-o", "amounts"], lambda: quantification.quantify(scan)
+    return ["q.nii", "-o", "amounts"], lambda: quantification.fit_peaks(scan)
 
 
 def fuse(large):

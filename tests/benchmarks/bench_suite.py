@@ -25,48 +25,36 @@ def beside_the_peer(name, features, labels, patients):
     show_ratio(name, ours, peer, "GridSearchCV")
 
 
-def whole_commands(folder):
-    large = frame(rows=36_864 + 45_312, channels=101, patients=107)
-    large[:36_864].to_csv(folder / "train.csv", index=False)
-    large[36_864:].assign(patient=lambda rows: "t" + rows.patient).to_csv(
-        folder / "test.csv", index=False
-    )
-    frame(rows=19_456, channels=41, patients=24).to_csv(folder / "cohort.csv", index=False)
-    frame().to_csv(folder / "small.csv", index=False)
-    out = "-o", folder / "s.h5", "--force"
-    thesis = "--suite", "thesis", *out
-    show_command("claret --help", "--help")
-    show_command("train, 360 × 12", "train", folder / "small.csv", *thesis)
-    show_command(
-        "36,864 × 101, tested on 45,312",
-        "train",
-        folder / "train.csv",
-        "--test",
-        folder / "test.csv",
-        *thesis,
-    )
+def separate_test_set(folder):
+    rows = frame(rows=36_864 + 45_312, channels=101, patients=107)
+    rows[:36_864].to_csv(train := folder / "train.csv", index=False)
+    others = rows[36_864:].assign(patient=lambda rows: "t" + rows.patient)
+    others.to_csv(test := folder / "test.csv", index=False)
+    words = "train", train, "--test", test, "--suite", "thesis", "-o", folder / "split.h5"
+    show_command("36,864 × 101, tested on 45,312", *words)
+
+
+def with_the_rbf_svm(folder):
+    frame(rows=19_456, channels=41, patients=24).to_csv(table := folder / "t.csv", index=False)
+    study, page = folder / "s.h5", folder / "r.html"
     five = [f"--classifier={name}" for name in ("linear-svm", "forest", "ridge", "pcr", "rbf-svm")]
-    show_command("19,456 × 41 with the RBF SVM", "train", folder / "cohort.csv", *thesis, *five)
-    show_command("its report", "report", folder / "s.h5", "-o", folder / "r.html")
-    print(f"the report's size: {(folder / 'r.html').stat().st_size / 1e6:.2f} MB")
     show_command(
-        "predict, 19,456 × 41",
-        "predict",
-        folder / "s.h5",
-        folder / "cohort.csv",
-        "-o",
-        folder / "p.csv",
+        "19,456 × 41 and the RBF SVM", "train", table, "--suite=thesis", *five, "-o", study
     )
+    show_command("its report", "report", study, "-o", page)
+    print(f"the report's size: {page.stat().st_size / 1e6:.2f} MB")
+    show_command("claret --help", "--help")
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["small", "large", "phoneme", "commands"]
+    wanted = sys.argv[1:] or ["small", "large", "phoneme", "split", "rbf"]
     claret.load_suite("thesis").run(frame(classes=3))  # compiles
     for case, rows in (("small", 2746), ("large", 19_456)):
         if case in wanted:
             beside_the_peer(f"{rows:,} × 41", *spectra(rows, 41, patients=24))
     if "phoneme" in wanted:
         beside_the_peer("phoneme", *real_tables(real_data())["phoneme"])
-    if "commands" in wanted:
-        with tempfile.TemporaryDirectory() as scratch:
-            whole_commands(Path(scratch))
+    for case, run in (("split", separate_test_set), ("rbf", with_the_rbf_svm)):
+        if case in wanted:
+            with tempfile.TemporaryDirectory() as scratch:
+                run(Path(scratch))

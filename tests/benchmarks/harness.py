@@ -49,8 +49,8 @@ def run_command(*words):
     """
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "claret", *map(str, words)]
     start = time.perf_counter()
-    kilobytes = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return time.perf_counter() - start, kilobytes / 1e6
+    kibibytes = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return time.perf_counter() - start, kibibytes * 1024 / 1e9
 
 
 def show_command(what, *words):
