@@ -1,5 +1,6 @@
 """The ``claret`` command, whose subcommands all come from the registry."""
 
+import gc
 import io
 import os
 import sys
@@ -46,6 +47,7 @@ def run() -> None:
     """The process's entry point."""
     # The parallel map owns the cores. Libraries that load later must not start more threads.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -55,4 +57,5 @@ def run() -> None:
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(int(stop.code))
+        gc.freeze()  # a process that is ending need not look for garbage
         raise
