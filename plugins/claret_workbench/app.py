@@ -35,7 +35,7 @@ class Edit(BaseModel):
 
 def make_app(root: Path, port: int, token: str) -> FastAPI:
     """The workbench of a folder, for a server on this port."""
-    app, folder = FastAPI(openapi_url=None, redirect_slashes=False), Folder(root)
+    app, folder = FastAPI(openapi_url=None, redirect_slashes=False), Folder(root.resolve())
     app.middleware("http")(Guard(port, token))
 
     def explain(request: Request, error: Exception) -> Response:

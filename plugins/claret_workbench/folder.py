@@ -37,9 +37,9 @@ def grid_of(path: Path) -> tuple[int, int, int]:
 
 @attrs.define
 class Folder:
-    """Nothing outside `root` is read or written, whatever links or cohort.csv say."""
+    """Nothing outside the resolved `root` is read or written, whatever links or cohort.csv say."""
 
-    root: Path = attrs.field(converter=Path.resolve)
+    root: Path
     _scans: dict[str, CohortScan] = attrs.field(factory=dict, init=False)
 
     def inside(self, path: Path) -> Path:
