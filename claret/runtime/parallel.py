@@ -1,18 +1,16 @@
 """The one parallel map. Results never depend on how many workers there are."""
 
-import functools
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import attrs
 from numpy.random import Generator
-from threadpoolctl import ThreadpoolController
 
+from claret.runtime.blas import one_blas_thread
 from claret.runtime.cluster import on_cluster
 from claret.runtime.job import Job, Run
 from claret.runtime.resuming import resumable
@@ -65,7 +63,7 @@ def parallel_stream(
     pool, waiting = ThreadPoolExecutor(workers), iter(items.items())
     running: deque[tuple[Key, Future[Result]]] = deque()
     try:
-        with _blas(len(sys.modules)).limit(limits=1):
+        with one_blas_thread():
             for done in range(len(items)):
                 for key, item in islice(waiting, ahead * workers - len(running)):
                     running.append((key, pool.submit(monitored, key, item)))
@@ -91,9 +89,3 @@ def _runner(job: Job, settings: Settings, is_stage: bool) -> tuple[Run, int]:
     if is_stage and settings.checkpoints:
         run = resumable(run, job, settings.checkpoints)
     return run, workers
-
-
-@functools.lru_cache(maxsize=1)
-def _blas(imported_modules: int) -> Any:
-    """Looking for BLAS libraries is slow, and only an import can bring a new one."""
-    return ThreadpoolController()

@@ -8,6 +8,7 @@ import attrs
 from claret.base.component import Component
 from claret.errors import PluginError, describe
 from claret.registry import installed
+from claret.runtime.blas import one_blas_thread
 from claret.testing import classifier_checks, preprocessor_checks, statistic_checks, storage_checks
 from claret.testing.contract import ContractError, declaration
 
@@ -34,7 +35,8 @@ class Case:
 
     def __call__(self) -> None:
         try:
-            self.check(self.subject() if isinstance(self.subject, type) else self.subject)
+            with one_blas_thread():  # as in a suite
+                self.check(self.subject() if isinstance(self.subject, type) else self.subject)
         except ContractError:
             raise
         except Exception as error:

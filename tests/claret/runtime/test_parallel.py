@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import claret
 from claret.runtime import parallel_map, parallel_stream
@@ -34,6 +34,19 @@ def test_a_map_inside_a_map_is_serial_and_has_seeds_of_its_own():
 def test_tasks_have_one_blas_thread():
     (found,) = parallel_map(lambda *_: threadpool_info(), {0: 0}, None).values()
     assert {pool["num_threads"] for pool in found if pool["user_api"] == "blas"} == {1}
+
+
+def test_overlapping_maps_keep_one_blas_thread_until_the_last_ends():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        first, second = (parallel_stream(draw, {0: 0}, 0) for _ in range(2))
+        next(first), next(second)
+        first.close()
+        assert threads() == {1}
+        second.close()
+        assert threads() == {2}
 
 
 def test_a_stream_runs_only_a_little_ahead():
