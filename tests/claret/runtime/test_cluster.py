@@ -1,8 +1,11 @@
 """A real scheduler and worker processes on loopback."""
 
+import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -43,13 +46,15 @@ def test_a_killed_worker_changes_nothing_and_data_reaches_each_worker_once(clust
     assert len(workers) == len(copies) > 1
 
 
-def both(cli, cluster, *words, out):
-    """Run a command here and on the cluster; the outputs are here/OUT and there/OUT."""
-    here = cli.json(*words, "--no-report", "-o", f"here/{out}")
-    before = cluster.scheduler.n_tasks
-    there = cli.json(
-        *words, "--no-report", "-o", f"there/{out}", "--scheduler", cluster.scheduler_address
-    )
+def both(cluster, *words, out):
+    """Run a command as a process, here and on the cluster. It writes here/OUT and there/OUT."""
+
+    def run(*more):
+        typed = [sys.executable, "-m", "claret", *map(str, words), "--no-report", "--json", *more]
+        return json.loads(subprocess.check_output(typed))
+
+    here, before = run("-o", f"here/{out}"), cluster.scheduler.n_tasks
+    there = run("-o", f"there/{out}", "--scheduler", cluster.scheduler_address)
     assert cluster.scheduler.n_tasks > before
     return here, there
 
@@ -61,26 +66,26 @@ def scratch(tmp_path, monkeypatch):
 
 def test_a_suite_and_a_cohort_give_the_local_results(cli, cluster, scratch):
     frame().to_csv("t.csv", index=False)
-    here, there = both(cli, cluster, "train", "t.csv", "--folds", 3, out="s.h5")
+    here, there = both(cluster, "train", "t.csv", "--folds", 3, out="s.h5")
     assert here["tasks"] == there["tasks"] and not here["tasks"]["label"]["failures"]
     claret_mrsi.simulate_cohort("cohort", patients=5, grid=(10, 12, 1), points=256)
-    here, there = both(cli, cluster, "train", "cohort", "--classifier", "ridge", out="c.h5")
+    here, there = both(cluster, "train", "cohort", "--classifier", "ridge", out="c.h5")
     assert here["tasks"] == there["tasks"]
     Path("cohort/sub-01_mrsi.nii.gz").write_bytes(b"damaged")
     refusal = cli.error("train", "cohort", "-o", "x.h5", "--scheduler", cluster.scheduler_address)
     assert "sub-01_mrsi.nii.gz: cannot be read" in refusal
 
 
-def test_tracking_gives_the_local_result(cli, cluster, scratch, real_data):
+def test_tracking_gives_the_local_result(cluster, scratch, real_data):
     cells = pd.read_csv(next((real_data / "lineages").glob("*Pm09*")))
     cells[cells.t < cells.t.min() + 12].drop(columns="parent").to_csv("cells.csv", index=False)
-    both(cli, cluster, "track", "cells.csv", out="t.csv")
+    both(cluster, "track", "cells.csv", out="t.csv")
     assert Path("here/t.csv").read_text() == Path("there/t.csv").read_text()
 
 
-def test_segmentation_gives_the_local_result(cli, cluster, scratch, real_data):
+def test_segmentation_gives_the_local_result(cluster, scratch, real_data):
     images = sorted(
         path for path in (real_data / "nuclei/2d").rglob("*.*") if "mask" not in str(path)
     )
-    both(cli, cluster, "segment", *(shutil.copy(path, path.name) for path in images[:3]), out="out")
+    both(cluster, "segment", *(shutil.copy(path, path.name) for path in images[:3]), out="out")
     assert Path("here/out/objects.csv").read_text() == Path("there/out/objects.csv").read_text()
