@@ -1,7 +1,7 @@
 """How work runs: the parallel map, progress and abort, and compiled kernels."""
 
 from claret.runtime.kernels import kernel
-from claret.runtime.parallel import parallel_map, parallel_stream
+from claret.runtime.parallel import parallel_map, parallel_runs, parallel_stream
 from claret.runtime.settings import Monitor, check_abort, current, generator, say, using
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "generator",
     "kernel",
     "parallel_map",
+    "parallel_runs",
     "parallel_stream",
     "say",
     "using",

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from claret.errors import InputError, import_extra
 from claret.runtime.job import Job, Run
-from claret.runtime.settings import check_abort
+from claret.runtime.settings import check_abort, using
 
 _FEWEST_IN_FLIGHT = 16
 """Workers may still be waiting in a batch queue."""
@@ -70,4 +70,5 @@ def _arrive(packed: bytes) -> Any:
 
 def _run_item(job: Job, packed: bytes) -> Any:
     threadpool_limits(1)
-    return job(*pickle.loads(packed))
+    with using(jobs=1):
+        return job(*pickle.loads(packed))

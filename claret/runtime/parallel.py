@@ -31,11 +31,23 @@ def parallel_map(
     """``{key: function(item, shared, rng)}``, with each `rng` derived from the seed and the key.
 
     Keys are text, numbers or tuples of those. `function` stands at a module's top level, changes
-    nothing and returns its result. Each call has one BLAS thread, and a map inside it runs
-    serially. A map with a `stage` name is long work: it reports progress, runs on the cluster if
-    there is one, and can be resumed.
+    nothing and returns its result. Each call has one BLAS thread. A map inside it runs serially,
+    unless there is no other item to share the cores with. A map with a `stage` name is long work:
+    it reports progress, runs on the cluster if there is one, and can be resumed.
     """
     return dict(parallel_stream(function, items, shared, stage, ahead=len(items)))
+
+
+def parallel_runs(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
+    """``work(run)`` for each run of `size` among `count` rows, on this computer's cores.
+
+    This is for the steps within one array. `work` may be a closure that fills its own rows.
+    """
+    size = max(size, 1)
+    if count <= size:
+        return [work(slice(0, count))]
+    runs = {start: slice(start, min(start + size, count)) for start in range(0, count, size)}
+    return list(parallel_map(lambda run, *_: work(run), runs, None).values())
 
 
 def parallel_stream(
@@ -47,16 +59,17 @@ def parallel_stream(
 ) -> Iterator[tuple[Key, Result]]:
     """`parallel_map` as pairs in the items' order, with at most `ahead` per worker in memory."""
     settings = current()
-    if settings.task:
-        job = Job(function, shared, settings.seed, settings.task)
+    job = Job(function, shared, settings.seed, settings.task)
+    if settings.task and settings.workers == 1:
         yield from ((key, job(key, item)) for key, item in items.items())
         return
     ended, monitor = threading.Event(), settings.monitor
     inner = attrs.evolve(monitor, abort=lambda: ended.is_set() or monitor.abort())
-    run, workers = _runner(Job(function, shared, settings.seed), settings, bool(stage and items))
+    run, workers = _runner(job, settings, bool(stage and items))
+    cores_each = settings.workers if len(items) == 1 else 1
 
     def monitored(key: Key, item: Item) -> Result:
-        with using(monitor=inner):
+        with using(monitor=inner, jobs=cores_each):
             result: Result = run(key, item)
             return result
 

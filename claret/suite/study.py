@@ -15,7 +15,7 @@ from claret.io.output import staged
 from claret.io.state import OPTIONAL_PART, Unavailable
 from claret.io.table import Table
 from claret.io.table_source import TableSource
-from claret.runtime import generator, parallel_map
+from claret.runtime import parallel_map
 from claret.suite import frames
 from claret.suite.data import Data, origin_of
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager
@@ -119,8 +119,6 @@ class Study:
             chosen = classifier or task.winner.name
             models[name] = _Model(chosen, task.classes, task.positive, self.pipeline(name, chosen))
         parts = Data(reader.source, origin).parts(labeled=False)
-        if len(parts) == 1:  # outside the map, so that the block's preprocessors get all cores
-            return [_predict(part, (reader, models), generator()) for part in parts.values()]
         return list(parallel_map(_predict, parts, (reader, models), "Predicting").values())
 
     def predict(
