@@ -1,5 +1,16 @@
 from .filter_bank import FilterBank, filter_radius, symmetric_eigenvalues
 from .graph_cut import min_cut
+from .morphology import dilation, erosion, opening
 from .overlap import dice, hausdorff
 
-__all__ = ["FilterBank", "dice", "filter_radius", "hausdorff", "min_cut", "symmetric_eigenvalues"]
+__all__ = [
+    "FilterBank",
+    "dice",
+    "dilation",
+    "erosion",
+    "filter_radius",
+    "hausdorff",
+    "min_cut",
+    "opening",
+    "symmetric_eigenvalues",
+]

@@ -6,7 +6,7 @@ Scales and derivatives are in the unit of the voxel spacing. Borders are mirrore
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations_with_replacement
 
 import attrs
@@ -14,8 +14,11 @@ import numpy as np
 
 from claret.base.data import Array
 from claret.imaging import filter_kernels
+from claret.imaging.morphology import dilation, erosion
+from claret.runtime import parallel_runs
 
 _TRUNCATE = 4
+_VOXELS_AT_ONCE = 2**20
 _NARROWEST = 0.1
 """In voxels. Below this the taps are finite differences already, and would underflow."""
 
@@ -39,11 +42,21 @@ def _taps(sigma: float, order: int) -> Array:
 
 def _correlate(values: Array, taps: Array, axis: int) -> Array:
     out = np.empty_like(values)
-    lines = (math.prod(values.shape[:axis]), values.shape[axis])
+    lines = math.prod(values.shape[:axis]), values.shape[axis], -1
+    source, target = values.reshape(lines), out.reshape(lines)
+    before, length, after = source.shape
+
+    def along(run: slice) -> None:
+        filter_kernels.correlate_along(source[run].squeeze(2), taps, target[run].squeeze(2))
+
+    def across(run: slice) -> None:
+        filter_kernels.correlate_across(source, taps, run.start, run.stop, target)
+
     if axis == values.ndim - 1:
-        filter_kernels.correlate_along(values.reshape(lines), taps, out.reshape(lines))
+        parallel_runs(along, before, _VOXELS_AT_ONCE // length)
     else:
-        filter_kernels.correlate_across(values.reshape(*lines, -1), taps, out.reshape(*lines, -1))
+        width = filter_kernels.STRIP
+        parallel_runs(across, before * -(-after // width), _VOXELS_AT_ONCE // (length * width))
     return out
 
 
@@ -119,20 +132,11 @@ class FilterBank:
 
     def local_minimum(self) -> Array:
         """The least value within three voxels along each axis."""
-        return self._extreme(np.minimum)
+        return erosion(self.image, [1] * self.image.ndim)
 
     def local_maximum(self) -> Array:
         """The greatest value within three voxels along each axis."""
-        return self._extreme(np.maximum)
-
-    def _extreme(self, choose: Callable[..., Array]) -> Array:
-        values = self.image
-        for axis in range(values.ndim):
-            source, values = values.swapaxes(0, axis), values.copy()
-            target = values.swapaxes(0, axis)
-            choose(target[1:], source[:-1], out=target[1:])
-            choose(target[:-1], source[1:], out=target[:-1])
-        return values
+        return dilation(self.image, [1] * self.image.ndim)
 
     def _upper_triangle(self) -> list[tuple[int, int]]:
         return list(combinations_with_replacement(range(self.image.ndim), 2))

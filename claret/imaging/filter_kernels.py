@@ -7,7 +7,7 @@ import numpy as np
 from claret.base.data import Array
 from claret.runtime import kernel
 
-_STRIP, _RUN = 112, 16
+STRIP, _RUN = 112, 16
 """Columns and rows that are summed at once. With their neighbors they stay in the fastest cache."""
 
 
@@ -42,31 +42,32 @@ def _in_fours(taps: Array) -> Array:
 
 
 @kernel(fastmath={"contract"})
-def correlate_across(values: Array, taps: Array, out: Array) -> None:
-    """Correlate (before, length, after) along its middle axis.
+def correlate_across(values: Array, taps: Array, first: int, stop: int, out: Array) -> None:
+    """Correlate (before, length, after) along its middle axis, from one strip to another.
 
-    A strip of it is copied with its mirrored ends. There each tap is one shift of the whole strip.
+    A strip is copied with its mirrored ends. There each tap is one shift of the whole strip.
     """
-    before, length, after = values.shape
+    _, length, after = values.shape
     radius, weights = len(taps) // 2, _in_fours(taps)
-    strip = np.zeros((length + len(taps)) * _STRIP, values.dtype)
-    result = np.empty(_RUN * _STRIP, values.dtype)
-    starts = np.minimum(np.arange(len(weights)), len(taps) - 1) * _STRIP
-    for block in range(before):
-        for left in range(0, after, _STRIP):
-            width = min(_STRIP, after - left)
-            for row in range(length + 2 * radius):
-                source = values[block, _mirrored(row - radius, length), left:]
-                target = strip[row * _STRIP :]
+    strip = np.zeros((length + len(taps)) * STRIP, values.dtype)
+    result = np.empty(_RUN * STRIP, values.dtype)
+    starts = np.minimum(np.arange(len(weights)), len(taps) - 1) * STRIP
+    for number in range(first, stop):
+        block, place = divmod(number, -(-after // STRIP))
+        left = place * STRIP
+        width = min(STRIP, after - left)
+        for row in range(length + 2 * radius):
+            source = values[block, _mirrored(row - radius, length), left:]
+            target = strip[row * STRIP :]
+            for i in range(width):
+                target[i] = source[i]
+        for top in range(0, length, _RUN):
+            rows = min(_RUN, length - top)
+            _weighted_sum(strip[top * STRIP :], starts, weights, result[: rows * STRIP])
+            for row in range(rows):
+                source, target = result[row * STRIP :], out[block, top + row, left:]
                 for i in range(width):
                     target[i] = source[i]
-            for top in range(0, length, _RUN):
-                rows = min(_RUN, length - top)
-                _weighted_sum(strip[top * _STRIP :], starts, weights, result[: rows * _STRIP])
-                for row in range(rows):
-                    source, target = result[row * _STRIP :], out[block, top + row, left:]
-                    for i in range(width):
-                        target[i] = source[i]
 
 
 @kernel(fastmath={"contract"})
@@ -75,7 +76,7 @@ def correlate_along(values: Array, taps: Array, out: Array) -> None:
     rows, length = values.shape
     radius, weights = len(taps) // 2, _in_fours(taps)
     stride = length + 2 * radius
-    run = max(_RUN * _STRIP // stride, 1)
+    run = max(_RUN * STRIP // stride, 1)
     padded = np.zeros(run * stride + len(taps), values.dtype)
     result = np.empty(run * stride, values.dtype)
     starts = np.minimum(np.arange(len(weights)), len(taps) - 1)

@@ -6,8 +6,8 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret.imaging import FilterBank
-from claret_nuclei.terrain import basins, opening
+from claret.imaging import FilterBank, opening
+from claret_nuclei.terrain import basins
 
 # Lengths are in nucleus radii.
 _SMOOTHING = 0.07
@@ -43,6 +43,8 @@ class Appearance:
     """The blob filter's value at a typical nucleus; 0 if unknown."""
     brightness: float = 0.0
     """A typical nucleus's height above the background; 0 if unknown."""
+    count: int = 0
+    """How many nuclei these figures rest on."""
 
 
 @attrs.frozen(eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from claret import Array
 from claret.imaging import FilterBank, filter_radius
+from claret.runtime import parallel_runs
 
 THESIS_RADIUS = 11.7
 """The radius of the thesis's nuclei in voxels. Scales grow and shrink with the nuclei."""
@@ -76,12 +77,16 @@ def map_features(
     """Apply a function to the (voxels, channels) of the `wanted` voxels, a slab at a time."""
     widest = max(feature.scale for feature in features) * radius / THESIS_RADIUS / spacing[0]
     reach = filter_radius(widest) + filter_radius(widest / 2)
-    thickness, results = max(_SLAB_VOXELS // image[0].size, reach), []
-    for start in range(0, len(image), thickness):
-        if (chosen := np.flatnonzero(wanted[start : start + thickness])).size:
-            low = max(start - reach, 0)
-            bank = FilterBank.of(image[low : start + thickness + reach], spacing)
-            chosen += (start - low) * image[0].size
-            channels = [c.ravel()[chosen] for each in features for c in each.of(bank, radius)]
-            results.append(function(np.stack(channels, axis=1)))
+
+    def in_slab(rows: slice) -> list[Array]:
+        if not (chosen := np.flatnonzero(wanted[rows])).size:
+            return []
+        low = max(rows.start - reach, 0)
+        bank = FilterBank.of(image[low : rows.stop + reach], spacing)
+        chosen += (rows.start - low) * image[0].size
+        channels = [c.ravel()[chosen] for each in features for c in each.of(bank, radius)]
+        return [function(np.stack(channels, axis=1))]
+
+    slabs = parallel_runs(in_slab, len(image), max(_SLAB_VOXELS // image[0].size, reach))
+    results = [result for slab in slabs for result in slab]
     return np.concatenate(results) if results else np.empty(0, np.float32)

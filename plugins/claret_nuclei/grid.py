@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import attrs
 import numpy as np
-from scipy import ndimage
 
 from claret import Array
 
@@ -14,6 +13,8 @@ Box = tuple[slice, ...]
 
 _ENOUGH_VOXELS = {2: 14.0, 3: 5.0}
 """Binning leaves at least this many voxels per radius, by the number of dimensions."""
+_BLOCK_VOXELS = {2: 2**22, 3: 12_000_000}
+"""Overlaps cost more in a volume."""
 _OVERLAP = 7.0
 """In radii: a nucleus, its neighbors and the window of their background."""
 
@@ -38,31 +39,6 @@ def binned(image: Array, factors: Sequence[int]) -> Array:
     return np.ascontiguousarray(image, np.float32)
 
 
-def enlarged(values: Array, factors: Sequence[int]) -> Array:
-    """The inverse of `binned`, by linear interpolation."""
-    for axis, factor in enumerate(factors):
-        if factor > 1:
-            last = values.shape[axis] - 1
-            at = np.clip((np.arange((last + 1) * factor) + 0.5) / factor - 0.5, 0, last)
-            below = at.astype(int)
-            share = (at - below).astype(np.float32).reshape(-1, *[1] * (values.ndim - axis - 1))
-            above = values.take(np.minimum(below + 1, last), axis)
-            values = values.take(below, axis) * (1 - share) + above * share
-    return values
-
-
-def unbinned(
-    labels: Array, label: int, box: Box, factors: Sequence[int], shape: Sequence[int]
-) -> tuple[Array, Box]:
-    """One label's mask and box in the image of this `shape`, with its steps smoothed out."""
-    around = tuple(slice(max(part.start - 1, 0), part.stop + 1) for part in box)
-    mask = enlarged((labels[around] == label).astype(np.float32), factors) > 0.5
-    corner = [part.start * factor for part, factor in zip(around, factors, strict=True)]
-    mask = mask[tuple(slice(0, size - at) for size, at in zip(shape, corner, strict=True))]
-    tight = next(iter(ndimage.find_objects(mask.view(np.uint8))), (slice(0, 0),) * mask.ndim)
-    return mask[tight], placed(tight, tuple(slice(at, None) for at in corner))
-
-
 @attrs.frozen
 class Block:
     """A part of an image. It reads `box`, and answers for the nuclei centered in `core`."""
@@ -73,7 +49,8 @@ class Block:
     @property
     def inner(self) -> Box:
         """The core's place in the box."""
-        return relative(self.core, self.box)
+        pairs = zip(self.core, self.box, strict=True)
+        return tuple(slice(core.start - box.start, core.stop - box.start) for core, box in pairs)
 
     def holds(self, places: Array) -> Array:
         """Which of (…, axes) voxel positions lie in the core."""
@@ -81,18 +58,11 @@ class Block:
         return np.asarray(((places >= low) & (places < high)).all(axis=-1))
 
 
-def relative(part: Box, box: Box) -> Box:
-    return tuple(slice(p.start - b.start, p.stop - b.start) for p, b in zip(part, box, strict=True))
-
-
-def placed(part: Box, box: Box) -> Box:
-    """The inverse of `relative`."""
-    return tuple(slice(p.start + b.start, p.stop + b.start) for p, b in zip(part, box, strict=True))
-
-
-def blocks(shape: Sequence[int], spacing: Sequence[float], radius: float, most: int) -> list[Block]:
+def blocks(
+    shape: Sequence[int], spacing: Sequence[float], radius: float, most: int | None = None
+) -> list[Block]:
     """Overlapping blocks of at most `most` binned voxels, if the overlap allows that."""
-    factors = np.array(binning(spacing, radius))
+    factors, most = np.array(binning(spacing, radius)), most or _BLOCK_VOXELS[len(shape)]
     lengths = np.ceil(shape / factors).astype(int)
     overlap = np.ceil(_OVERLAP * radius / (spacing * factors)).astype(int)
     counts = np.ones(len(shape), int)

@@ -6,10 +6,10 @@ from scipy import ndimage
 
 import claret
 from claret import Array, Classifier, Samples
-from claret.imaging import FilterBank, min_cut
+from claret.imaging import FilterBank, min_cut, opening
 from claret.runtime import generator
 from claret_nuclei.features import TABLE_4_1, map_features
-from claret_nuclei.terrain import depth, opening
+from claret_nuclei.terrain import depth
 from claret_nuclei.view import View
 
 # Lengths are in nucleus radii, and energies in log odds.

@@ -13,7 +13,7 @@ from claret_nuclei.contrast import Appearance
 from claret_nuclei.features import TABLE_4_1, Feature, all_features, map_features
 from claret_nuclei.selection import Round, eliminate
 from claret_nuclei.stack import Scene
-from claret_nuclei.view import BLOCK_VOXELS, View, appearance
+from claret_nuclei.view import View, appearance
 
 BACKGROUND, OBJECT = 1, 2
 _FEWEST, _MOST = 3, 5000
@@ -162,7 +162,7 @@ def _rows(
 ) -> Iterator[tuple[Array, Array, Array]]:
     """Features, classes and `_Examples.bright` from each block that has scribbles."""
     factors = grid.binning(scene.spacing, looks.radius)
-    for block in grid.blocks(scene.shape, scene.spacing, looks.radius, BLOCK_VOXELS):
+    for block in grid.blocks(scene.shape, scene.spacing, looks.radius):
         if (here := block.holds(places)).any():
             view = View.of(scene.read(block.box), scene.spacing, looks, dark)
             within = (places[here] - [part.start for part in block.box]) // factors

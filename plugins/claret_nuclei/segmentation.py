@@ -1,27 +1,29 @@
 """Segmenting whole images, block by block."""
 
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.random import Generator
-from scipy import ndimage
 
 from claret import Array, InputError
-from claret.runtime import check_abort, parallel_stream
+from claret.runtime import parallel_map, parallel_stream
 from claret_nuclei import grid
 from claret_nuclei.contrast import Appearance
-from claret_nuclei.objects import Nucleus, columns
+from claret_nuclei.measures import columns
+from claret_nuclei.objects import Nuclei
 from claret_nuclei.outlines import outline, with_missed
 from claret_nuclei.paper import SeedForest
 from claret_nuclei.scribbles import Model
 from claret_nuclei.sifting import sifted
 from claret_nuclei.splitting import split
 from claret_nuclei.stack import Scene
-from claret_nuclei.view import BLOCK_VOXELS, View, appearance, sample_box
+from claret_nuclei.view import View, appearance, sample_box
 
 METHODS = ("default", "paper")
+_SMALL_VOXELS = 12_000_000
 
 
 @attrs.frozen(eq=False)
@@ -29,38 +31,30 @@ class Segmentation:
     """The nuclei of one image. Nucleus i has the label i + 1."""
 
     scene: Scene
-    nuclei: Sequence[Nucleus] = ()
+    nuclei: Nuclei
     radius: float | None = None
     """The typical one, in the spacing's unit; None if nothing stands out from the noise."""
-    doubts: Sequence[tuple[grid.Box, Array]] = ()
-    """A model's uncertainty in each block, on the working grid."""
+    doubts: Sequence[tuple[list[tuple[int, int]], Array]] = ()
+    """Each block's starts and stops, and a model's uncertainty there on the working grid."""
 
     def labels(self, rows: slice = slice(None)) -> Array:
         """The label image, or a range of it along the first axis."""
         start, stop, _ = rows.indices(self.scene.shape[0])
         labels: Array = np.zeros((stop - start, *self.scene.shape[1:]), self.dtype)
-        for label, nucleus in enumerate(self.nuclei, 1):
-            first, *others = nucleus.box
-            low, high = max(first.start, start), min(first.stop, stop)
-            if low < high:
-                mask = nucleus.mask[low - first.start : high - first.start]
-                labels[(slice(low - start, high - start), *others)][mask] = label
+        self.nuclei.paint(labels, start)
         return labels
 
     def uncertainty(self, rows: slice = slice(None)) -> Array:
         """From 0 where the model is sure to 255 where it cannot tell: the place to label next."""
         start, stop, _ = rows.indices(self.scene.shape[0])
         image = np.zeros((stop - start, *self.scene.shape[1:]), np.uint8)
-        for (first, *others), doubt in self.doubts:
+        for ((top, bottom), *others), doubt in self.doubts:
             factors = grid.binning(self.scene.spacing, self.radius or 0)
-            low, high = max(first.start, start), min(first.stop, stop)
+            low, high = max(top, start), min(bottom, stop)
             if low < high:
-                ranges = [
-                    np.arange(low, high) - first.start,
-                    *(np.arange(s.stop - s.start) for s in others),
-                ]
+                ranges = [np.arange(low, high) - top, *(np.arange(b - a) for a, b in others)]
                 index = np.ix_(*(each // n for each, n in zip(ranges, factors, strict=True)))
-                image[(slice(low - start, high - start), *others)] = doubt[index]
+                image[low - start : high - start, *starmap(slice, others)] = doubt[index]
         return image
 
     @property
@@ -70,7 +64,7 @@ class Segmentation:
     def objects(self) -> dict[str, Array]:
         """The columns of a table with a row per nucleus."""
         names = columns(len(self.scene.shape))
-        values = np.reshape([nucleus.measures for nucleus in self.nuclei], (-1, len(names)))
+        values = self.nuclei.measures
         table = {"label": np.arange(1, len(values) + 1), **dict(zip(names, values.T, strict=True))}
         return {n: v.astype(int) if n.startswith("box") else v for n, v in table.items()}
 
@@ -96,7 +90,7 @@ def segment(
     threshold: float = 0.5,
     radius: float | None = None,
     dark: bool = False,
-    block_voxels: int = BLOCK_VOXELS,
+    block_voxels: int | None = None,
 ) -> Segmentation:
     """Find the nuclei of a 2D or 3D image, by a `method` or with a `model` and its `threshold`.
 
@@ -109,49 +103,45 @@ def segment(
     if model and model.dimensions != len(scene.shape):
         raise InputError(f"{scene.stack.name}: the model is for {model.dimensions}D images")
     if not (looks := appearance(scene, dark, radius)):
-        return Segmentation(scene)
+        return Segmentation(scene, Nuclei.none(len(scene.shape)))
     forest = None
     if method == "paper":
         forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
         if forest is None:
-            return Segmentation(scene, radius=looks.radius)
+            return Segmentation(scene, Nuclei.none(len(scene.shape)), looks.radius)
     plan = _Plan(scene, looks, dark, forest, model, threshold)
     blocks = dict(enumerate(grid.blocks(scene.shape, scene.spacing, looks.radius, block_voxels)))
-    nuclei, doubts = [], []
-    for key, (found, doubt) in parallel_stream(_in_block, blocks, plan, "Segmenting blocks"):
-        nuclei += found
-        doubts += [] if doubt is None else [(blocks[key].core, doubt)]
-    nuclei.sort(key=lambda nucleus: nucleus.measures[: len(scene.shape)].tolist())
+    found = parallel_map(_in_block, blocks, plan, "Segmenting blocks")
+    doubts = [
+        ([(part.start, part.stop) for part in blocks[key].core], doubt)
+        for key, (_, doubt) in found.items()
+        if doubt is not None
+    ]
+    nuclei = Nuclei.join([nuclei for nuclei, _ in found.values()], len(scene.shape))
     return Segmentation(scene, nuclei, looks.radius, doubts)
 
 
 def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmentation]:
     """`segment` for many images or frames. Small ones run side by side, large ones in turn."""
-    if len(scenes) == 1 or max(np.prod(scene.shape) for scene in scenes) > BLOCK_VOXELS:
+    if len(scenes) == 1 or max(np.prod(scene.shape) for scene in scenes) > _SMALL_VOXELS:
         return (segment(scene, **options) for scene in scenes)
     results = parallel_stream(_whole, dict(enumerate(scenes)), options, "Segmenting")
-    return (result for _, result in results)
+    return (Segmentation(scenes[key], *found) for key, found in results)
 
 
-def _whole(scene: Scene, options: dict[str, Any], rng: Generator) -> Segmentation:
-    return segment(scene, **options)
+def _whole(scene: Scene, options: dict[str, Any], rng: Generator) -> tuple[Any, ...]:
+    """Without the scene, of which a cluster or a resumed run would give back a copy."""
+    found = segment(scene, **options)
+    return found.nuclei, found.radius, found.doubts
 
 
-def _in_block(block: grid.Block, plan: _Plan, rng: Generator) -> tuple[list[Nucleus], Array | None]:
+def _in_block(block: grid.Block, plan: _Plan, rng: Generator) -> tuple[Nuclei, Array | None]:
     """The nuclei that are centered in the block's core, and a model's uncertainty there."""
     values, spacing = plan.scene.read(block.box), plan.scene.spacing
     view = View.of(values, spacing, plan.looks, plan.dark)
     factors = grid.binning(spacing, plan.looks.radius)
     probability = plan.model.probability(view) if plan.model else None
-    labels = _labels(view, plan, probability)
-    nuclei = []
-    for label, box in enumerate(ndimage.find_objects(labels), 1):
-        check_abort()
-        middle = np.array([(part.start + part.stop) // 2 for part in box]) * factors
-        if block.holds(middle + [part.start for part in block.box]):
-            mask, box = grid.unbinned(labels, label, box, factors, values.shape)
-            if mask.any():
-                nuclei.append(Nucleus.of(mask, values[box], grid.placed(box, block.box), spacing))
+    nuclei = Nuclei.in_block(_labels(view, plan, probability), factors, values, spacing, block)
     if probability is None:
         return nuclei, None
     core = tuple(

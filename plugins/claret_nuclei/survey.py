@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from claret import Array
-from claret.imaging import FilterBank, symmetric_eigenvalues
+from claret.imaging import FilterBank, opening, symmetric_eigenvalues
 from claret_nuclei.contrast import Appearance, Contrast, contrast, noise_gain
 from claret_nuclei.grid import binned, binning
 from claret_nuclei.outlines import outline
 from claret_nuclei.splitting import ball_radius
-from claret_nuclei.terrain import opening
 
 _STEP = 2 ** (1 / 2)
 _SIGNIFICANT = 6.0
@@ -72,7 +71,8 @@ def _appearance(image: Array, spacing: Sequence[float], radius: float) -> Appear
         return None
     clear = _like_nuclei(seen, steps, radius)
     values = seen.blobs.flat[seen.peaks], seen.brightnesses
-    return Appearance(radius, noise, *(float(np.median(each[clear])) for each in values))
+    response, brightness = (float(np.median(each[clear])) for each in values)
+    return Appearance(radius, noise, response, brightness, int(clear.sum()))
 
 
 def _like_nuclei(seen: Contrast, spacing: Sequence[float], radius: float) -> Array:

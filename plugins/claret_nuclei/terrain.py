@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from claret import Array
-from claret.runtime import kernel
+from claret.runtime import kernel, parallel_runs
+
+_VOXELS_AT_ONCE = 2**19
 
 
 def as_volume(values: Array) -> Array:
@@ -24,7 +26,12 @@ def basins(height: Array, inside: Array, spacing: Sequence[float]) -> tuple[Arra
     that overlapping blocks agree on it.
     """
     uphill = np.empty(height.size, np.int32)
-    _point_uphill(as_volume(height), as_volume(inside), steps_3d(spacing), uphill)
+    terrain, width = (as_volume(height), as_volume(inside), steps_3d(spacing)), height.shape[-1]
+    parallel_runs(
+        lambda lines: _point_uphill(*terrain, lines.start, lines.stop, uphill),
+        height.size // width,
+        _VOXELS_AT_ONCE // width,
+    )
     labels = np.zeros(height.size, np.int32)
     summits = np.flatnonzero(uphill == np.arange(height.size, dtype=np.int32))
     labels[summits] = np.arange(1, len(summits) + 1)
@@ -41,40 +48,29 @@ def depth(mask: Array, spacing: Sequence[float]) -> Array:
     return np.asarray(np.sqrt(np.minimum(squares, np.float32(1e24))))
 
 
-def opening(values: Array, reach: Sequence[int]) -> Array:
-    """The gray opening by a box that extends `reach` voxels to each side."""
-    for choose in (np.minimum, np.maximum):
-        for axis, voxels in enumerate(reach):
-            covered = 0
-            while covered < voxels:
-                shift = min(covered + 1, voxels - covered)
-                source, values = values.swapaxes(0, axis), values.copy()
-                target = values.swapaxes(0, axis)
-                choose(target[shift:], source[:-shift], out=target[shift:])
-                choose(target[:-shift], source[shift:], out=target[:-shift])
-                covered += shift
-    return values
-
-
 @kernel
-def _point_uphill(height: Array, inside: Array, steps: Array, uphill: Array) -> None:
+def _point_uphill(
+    height: Array, inside: Array, steps: Array, start: int, stop: int, uphill: Array
+) -> None:
     """Each voxel's steepest of 26 neighbors. On a plateau the last one wins: there is no loop."""
     slices, rows, columns = height.shape
     nearness = np.zeros((3, 3, 3))
     for k, j, i in np.ndindex(3, 3, 3):
         square = ((k - 1) * steps[0]) ** 2 + ((j - 1) * steps[1]) ** 2 + ((i - 1) * steps[2]) ** 2
         nearness[k, j, i] = square**-0.5 if square else 0
-    for z, y, x in np.ndindex(slices, rows, columns):
-        best, steepest = -1, 0.0
-        if inside[z, y, x]:
-            for k in range(max(z - 1, 0), min(z + 2, slices)):
-                for j in range(max(y - 1, 0), min(y + 2, rows)):
-                    for i in range(max(x - 1, 0), min(x + 2, columns)):
-                        rise = height[k, j, i] - height[z, y, x]
-                        slope = rise * nearness[k - z + 1, j - y + 1, i - x + 1]
-                        if slope >= steepest and inside[k, j, i]:
-                            best, steepest = (k * rows + j) * columns + i, slope
-        uphill[(z * rows + y) * columns + x] = best
+    for line in range(start, stop):
+        z, y = divmod(line, rows)
+        for x in range(columns):
+            best, steepest = -1, 0.0
+            if inside[z, y, x]:
+                for k in range(max(z - 1, 0), min(z + 2, slices)):
+                    for j in range(max(y - 1, 0), min(y + 2, rows)):
+                        for i in range(max(x - 1, 0), min(x + 2, columns)):
+                            rise = height[k, j, i] - height[z, y, x]
+                            slope = rise * nearness[k - z + 1, j - y + 1, i - x + 1]
+                            if slope >= steepest and inside[k, j, i]:
+                                best, steepest = (k * rows + j) * columns + i, slope
+            uphill[line * columns + x] = best
 
 
 @kernel

@@ -10,7 +10,8 @@ import numpy as np
 
 from claret import Array
 from claret.runtime import kernel
-from claret_nuclei.terrain import as_volume, steps_3d
+from claret_nuclei.terrain import steps_3d
+from claret_nuclei.voxels import Voxels
 
 LEVELS = 8
 _MEASURES = ("count", "size", "irregularity", "displacement", "inertia")
@@ -22,20 +23,39 @@ NAMES = tuple(
 )
 
 
-def texture(values: Array, mask: Array, spacing: Sequence[float]) -> Array:
-    """The features that `NAMES` lists. They depend on neither brightness nor the spacing's unit."""
-    inside = values[mask]
-    levels = np.linspace(inside.min(), inside.max(), LEVELS + 2)[1:-1]
-    rank = np.zeros(np.add(as_volume(mask).shape, 2), np.int8) - 1
-    rank[1:-1, 1:-1, 1:-1][as_volume(mask)] = np.searchsorted(levels, inside)
-    steps = np.divide(spacing, np.prod(spacing) ** (1 / mask.ndim))
-    table = _by_level(rank, steps_3d(steps.tolist()), mask.ndim).reshape(LEVELS, -1)
-    return np.concatenate([table.mean(axis=0), table.std(axis=0), table.max(axis=0)])
+def texture(
+    voxels: Voxels, values: Array, least: Array, most: Array, spacing: Sequence[float]
+) -> Array:
+    """(nuclei, `NAMES`). The features depend on neither brightness nor the spacing's unit."""
+    levels = least[:, None] + np.outer((most - least) / (LEVELS + 1), np.arange(1, LEVELS + 1))
+    steps = steps_3d(np.divide(spacing, np.prod(spacing) ** (1 / len(spacing))).tolist())
+    tables = np.zeros((len(levels), LEVELS, 2, len(_MEASURES)))
+    nuclei = voxels.places, values, voxels.sizes, voxels.boxes(), levels
+    _each_nucleus(nuclei, steps, len(spacing), tables)
+    tables = tables.reshape(-1, LEVELS, 2 * len(_MEASURES))
+    return np.hstack([tables.mean(axis=1), tables.std(axis=1), tables.max(axis=1)])
 
 
 @kernel
-def _by_level(rank: Array, steps: Array, ndim: int) -> Array:
-    """(levels, sides, measures), from the number of levels below each voxel; -1 is outside.
+def _each_nucleus(nuclei: tuple[Array, ...], steps: Array, ndim: int, tables: Array) -> None:
+    places, values, sizes, boxes, levels = nuclei
+    start = 0
+    for n, size in enumerate(sizes):
+        k, j, i = boxes[n, 0, 0] - 1, boxes[n, 0, 1] - 1, boxes[n, 0, 2] - 1
+        shape = boxes[n, 1, 0] + 1 - k, boxes[n, 1, 1] + 1 - j, boxes[n, 1, 2] + 1 - i
+        rank = np.full(shape, -1, np.int8)
+        for voxel in range(start, start + size):
+            below = 0
+            for level in range(LEVELS):
+                below += levels[n, level] < values[voxel]
+            rank[places[0, voxel] - k, places[1, voxel] - j, places[2, voxel] - i] = below
+        _by_level(rank, steps, ndim, tables[n])
+        start += size
+
+
+@kernel
+def _by_level(rank: Array, steps: Array, ndim: int, table: Array) -> None:
+    """Fill (levels, sides, measures), from the number of levels below each voxel; -1 is outside.
 
     Count is per voxel and size a share of the nucleus. Irregularity is a region's farthest voxel
     over the radius of a ball of its size, less 1, weighted by size. Displacement is its distance
@@ -50,7 +70,7 @@ def _by_level(rank: Array, steps: Array, ndim: int) -> Array:
             center[axis] += places[voxel, axis] / len(voxels)
     ball = np.pi if ndim == 2 else 4 / 3 * np.pi
     radius = (len(voxels) / ball) ** (1 / ndim)
-    table, queue, middle = np.zeros((LEVELS, 2, 5)), np.empty_like(voxels), np.zeros(3)
+    queue, middle = np.empty_like(voxels), np.zeros(3)
     side_of = np.full(len(flat), -1, np.int8)
     for level in range(LEVELS):
         for voxel in voxels:
@@ -75,7 +95,6 @@ def _by_level(rank: Array, steps: Array, ndim: int) -> Array:
                 row[3] /= row[0]
                 row[4] /= row[0]
                 row[0] /= len(voxels)
-    return table
 
 
 @kernel

@@ -14,8 +14,8 @@ from claret_nuclei.contrast import Appearance, Contrast, contrast
 from claret_nuclei.stack import Scene
 from claret_nuclei.survey import survey
 
-BLOCK_VOXELS = 12_000_000
 _SAMPLE_VOXELS = 2**23
+_FIRST_SAMPLE_PIXELS, _ENOUGH_NUCLEI = 2**21, 300
 
 
 @attrs.frozen(eq=False)
@@ -37,10 +37,10 @@ class View:
         return contrast(self.image, self.spacing, self.looks)
 
 
-def sample_box(scene: Scene) -> grid.Box:
-    """The whole image or, of a large one, the part of 8 million voxels with the most structure."""
+def sample_box(scene: Scene, most: int = _SAMPLE_VOXELS) -> grid.Box:
+    """The whole image or, of a large one, its most structured part of `most` voxels."""
     sizes = list(scene.shape)
-    while math.prod(sizes) > _SAMPLE_VOXELS:
+    while math.prod(sizes) > most:
         longest = np.argmax(np.multiply(sizes, scene.spacing))
         sizes[longest] = sizes[longest] * 9 // 10
     if tuple(sizes) == scene.shape:
@@ -75,5 +75,13 @@ def appearance(scene: Scene, dark: bool, radius: float | None) -> Appearance | N
             f"{scene.stack.name}: the radius {radius:g} must be between a voxel and the image's "
             f"size, in the unit of the spacing {scene.spacing}"
         )
-    values = scene.read(sample_box(scene)).astype(np.float32)
-    return survey(-values if dark else values, scene.spacing, radius)
+
+    def surveyed(voxels: int) -> Appearance | None:
+        values = scene.read(sample_box(scene, voxels)).astype(np.float32)
+        return survey(-values if dark else values, scene.spacing, radius)
+
+    if len(scene.shape) == 2 and math.prod(scene.shape) > _SAMPLE_VOXELS:
+        looks = surveyed(_FIRST_SAMPLE_PIXELS)
+        if looks and looks.count >= _ENOUGH_NUCLEI:
+            return looks
+    return surveyed(_SAMPLE_VOXELS)

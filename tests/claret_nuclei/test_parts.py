@@ -20,9 +20,10 @@ from claret_nuclei import (
     simulate,
     texture,
 )
-from claret_nuclei.objects import Nucleus, columns
+from claret_nuclei.measures import columns
+from claret_nuclei.objects import Nuclei
 from claret_nuclei.selection import eliminate
-from claret_nuclei.terrain import basins, depth, opening
+from claret_nuclei.terrain import basins, depth
 from tests.benchmarks.bench_nuclei import with_scipy
 
 SHAPES = arrays.array_shapes(min_dims=2, max_dims=3, min_side=1, max_side=9)
@@ -33,13 +34,6 @@ def test_depth_is_the_distance_transform(shape, seed):
     mask, spacing = np.random.default_rng(seed).random(shape) < 0.9, (2.5, 1, 0.7)[: len(shape)]
     mask.flat[0] = False
     assert np.allclose(depth(mask, spacing), ndimage.distance_transform_edt(mask, spacing))
-
-
-@given(SHAPES, st.integers(0, 11))
-def test_opening_is_scipys(shape, reach):
-    values = np.random.default_rng(reach).random(shape)
-    expected = ndimage.grey_opening(values, 2 * reach + 1, mode="nearest")
-    assert np.array_equal(opening(values, [reach] * len(shape)), expected)
 
 
 @given(SHAPES, st.integers(0, 99))
@@ -81,10 +75,42 @@ def test_elimination_keeps_the_one_feature_that_matters(importance):
     assert rounds[-1].features == (candidates[17],)
 
 
+def nuclei_of(labels, values, spacing, factors=None):
+    whole = tuple(slice(0, n) for n in values.shape)
+    factors = factors or (1,) * labels.ndim
+    return Nuclei.in_block(labels, factors, values, spacing, grid.Block(whole, whole))
+
+
 def measured(mask, values, spacing):
-    nucleus = Nucleus.of(mask, values, tuple(slice(0, n) for n in mask.shape), spacing)
-    assert np.array_equal(nucleus.mask, mask)
-    return dict(zip(columns(mask.ndim), nucleus.measures, strict=True))
+    (row,) = nuclei_of(mask.astype(np.int32), values, spacing).measures
+    return dict(zip(columns(mask.ndim), row, strict=True))
+
+
+@given(SHAPES, st.integers(0, 99))
+def test_many_nuclei_are_measured_as_scikit_image_does(shape, seed):
+    rng, spacing = np.random.default_rng(seed), (2.5, 1, 0.7)[-len(shape) :]
+    labels, values = rng.integers(6, size=shape, dtype=np.int32), rng.random(shape)
+    found, painted = nuclei_of(labels, values, spacing), np.zeros(shape, np.uint16)
+    found.paint(painted, 0)
+    assert len(np.unique(painted * 6 + labels)) == len(np.unique(labels))
+    regions = measure.regionprops(painted, values, spacing=spacing)
+    for region, row in zip(regions, found.measures, strict=True):
+        named = dict(zip(columns(len(shape)), row, strict=True))
+        assert row[: len(shape) + 1] == pytest.approx([*region.centroid, region.area])
+        assert tuple(value for name, value in named.items() if "box" in name) == region.bbox
+        inside = values[painted == region.label]
+        assert named["intensity_q1"] == pytest.approx(np.percentile(inside, 25))
+        assert named["intensity_variance"] == pytest.approx(inside.var())
+
+
+@given(SHAPES, st.integers(0, 99))
+def test_binned_labels_are_enlarged_by_linear_interpolation(shape, seed):
+    labels, factors = np.random.default_rng(seed).random(shape) < 0.6, (1, 2, 3)[-len(shape) :]
+    weight = ndimage.zoom(1.0 * labels, factors, order=1, mode="nearest", grid_mode=True)
+    found = nuclei_of(labels.astype(np.int32), weight, (1,) * len(shape), factors)
+    found.paint(painted := np.zeros(weight.shape, np.uint16), 0)
+    clear = np.abs(weight - 0.5) > 1e-9
+    assert np.array_equal(painted[clear], weight[clear] > 0.5)
 
 
 def test_an_ellipsoid_is_measured_in_the_spacings_unit():
