@@ -1,10 +1,13 @@
 """From time signals to features that do not depend on the dwell time or the length."""
 
+from typing import Any, ClassVar
+
 import attrs
 import numpy as np
 from numpy.random import Generator
 
 from claret import Array, Block, InputError, Preprocessor, parameter
+from claret.runtime import parallel_runs
 from claret_mrsi.scan import WATER_PPM, Scan, ppm_axis
 
 _SPECTRUM_STEP_PPM = 0.008
@@ -36,6 +39,13 @@ class WaterRemoval(_OnSignals):
     components: int = parameter(15, "How many to fit.", minimum=1, maximum=64)
     band_ppm: tuple[float, float] = parameter((4.15, 5.15), "The components to subtract.")
     exact: bool = parameter(True, "Converge even the components that fit only noise.")
+    widen: bool = parameter(True, "Use a wider band where the water reaches past this one.")
+
+    state_version: ClassVar[int] = 2
+
+    @classmethod
+    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"widen": False}
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi.water import remove_water
@@ -44,7 +54,7 @@ class WaterRemoval(_OnSignals):
         if block.meta.get("nucleus", "1H") != "1H":
             return block
         cleaned = remove_water(
-            block.values, *acquisition, self.band_ppm, self.components, self.exact
+            block.values, *acquisition, self.band_ppm, self.components, self.exact, self.widen
         )
         return attrs.evolve(block, values=cleaned)
 
@@ -94,10 +104,13 @@ class MagnitudeSpectrum(_OnSignals):
         ppm = ppm_axis(points, dwell_s, frequency_mhz, block.meta.get("nucleus", "1H"))
         order = np.argsort(ppm)
         magnitude = np.empty((len(block.values), points), np.float32)
-        for start in range(0, len(magnitude), 256):
-            fids = block.values[start : start + 256]
+
+        def fill(run: slice) -> None:
+            fids = block.values[run]
             spectra = fft.fft(fids, points) - fids[:, :1] / 2  # the trapezoid rule
-            magnitude[start : start + 256] = dwell_s * np.abs(spectra)[:, order]
+            magnitude[run] = dwell_s * np.abs(spectra)[:, order]
+
+        parallel_runs(fill, len(magnitude), 512)
         return block.with_values(magnitude, axis=ppm[order], axis_unit="ppm")
 
 
@@ -121,7 +134,8 @@ class Rebinning(Preprocessor):
         width = max(float(step), np.abs(np.diff(block.axis)).max())
         weights = _cubic_b_spline((block.axis[:, None] - centers) / width)
         used = weights.any(axis=1)
-        binned = block.values[:, used] @ (weights[used] / weights.sum(axis=0))
+        weights, rows = weights[used] / weights.sum(axis=0), block.values
+        binned = np.vstack(parallel_runs(lambda run: rows[run, used] @ weights, len(rows), 2048))
         return block.with_values(binned, axis=centers, axis_unit="ppm")
 
     def example(self, rng: Generator) -> Block:

@@ -7,14 +7,15 @@ its Hankel matrix, and the terms whose frequency lies in the water band are subt
 import math
 
 import numpy as np
-from numpy.random import Generator
+from scipy import fft
 
 from claret import Array
-from claret.runtime import parallel_stream
+from claret.runtime import parallel_runs
 from claret_mrsi.hankel import leading_vectors
-from claret_mrsi.scan import WATER_PPM
+from claret_mrsi.scan import WATER_PPM, ppm_axis
 
 WATER_BAND_PPM = (4.15, 5.15)
+_WIDENING_PPM = (0.2, 0.35)
 _POINTS_PER_BATCH = 2**15
 _INSTANT = -10.0
 """The log of a pole that is as good as zero, and stands for no component."""
@@ -27,29 +28,46 @@ def remove_water(
     band_ppm: tuple[float, float] = WATER_BAND_PPM,
     components: int = 15,
     exact: bool = True,
+    widen: bool = False,
 ) -> Array:
     """(…, time) signals less their water. Those that are zero or not finite come back as zero.
 
     Without `exact`, components that fit only noise may be left out, which is three times faster.
+    With `widen`, a signal whose water still towers beside the band gets a wider one.
     """
     rows = fids.reshape(-1, fids.shape[-1])
     live = np.flatnonzero(np.isfinite(rows).all(axis=1) & rows.any(axis=1))
-    size = max(_POINTS_PER_BATCH // rows.shape[1], 1)
-    batches = {start: live[start : start + size] for start in range(0, len(live), size)}
-    low, high = sorted((WATER_PPM - ppm) * frequency_mhz * dwell_s for ppm in band_ppm)
-    shared = rows, low, high, min(components, rows.shape[1] // 4), exact
+    low, high = sorted(band_ppm)
     cleaned = np.zeros(rows.shape, np.result_type(rows, np.complex64))
-    for start, result in parallel_stream(_clean, batches, shared):
-        cleaned[batches[start]] = result
+
+    def water(signals: Array, rates: Array, low: float, high: float) -> Array:
+        ppm = WATER_PPM - rates.imag / (2 * np.pi * dwell_s * frequency_mhz)
+        return _fitted(signals, rates, (low <= ppm) & (ppm <= high))
+
+    def clean(batch: slice) -> None:
+        signals = rows[live[batch]].astype(complex)
+        vectors = leading_vectors(signals, min(components, rows.shape[1] // 4), exact)
+        rates = _rates(vectors, rows.shape[1])
+        dry = signals - water(signals, rates, low, high)
+        if widen and (wet := _towers_at(low, dry, dwell_s, frequency_mhz)).any():
+            wider = low - _WIDENING_PPM[0], high + _WIDENING_PPM[1]
+            dry[wet] = signals[wet] - water(signals[wet], rates[wet], *wider)
+        cleaned[live[batch]] = dry
+
+    if len(live):
+        parallel_runs(clean, len(live), _POINTS_PER_BATCH // rows.shape[1])
     return cleaned.reshape(fids.shape)
 
 
-def _clean(batch: Array, shared: tuple[Array, float, float, int, bool], rng: Generator) -> Array:
-    rows, low, high, components, exact = shared
-    signals = rows[batch].astype(complex)
-    rates = _rates(leading_vectors(signals, components, exact), signals.shape[1])
-    cycles = rates.imag / (2 * np.pi)
-    return np.asarray(signals - _fitted(signals, rates, (low <= cycles) & (cycles <= high)))
+def _towers_at(edge_ppm: float, signals: Array, dwell_s: float, frequency_mhz: float) -> Array:
+    """Which spectra are three times as high at the band's edge as among the metabolites."""
+    sizes = np.abs(fft.fft(signals[:, : round(0.1 / dwell_s)]))
+    ppm = ppm_axis(sizes.shape[1], dwell_s, frequency_mhz)
+    edge, rest = (
+        sizes[:, (low < ppm) & (ppm < high)].max(axis=1, initial=0)
+        for low, high in ((edge_ppm - _WIDENING_PPM[0], edge_ppm + 0.15), (0, edge_ppm - 0.55))
+    )
+    return np.asarray(edge > 3 * rest)
 
 
 def _rates(vectors: Array, points: int) -> Array:

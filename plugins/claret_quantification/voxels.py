@@ -5,10 +5,10 @@ import numpy as np
 from scipy import fft, ndimage
 
 from claret import Array, InputError
-from claret_mrsi import Scan, ppm_axis, remove_water
+from claret.runtime import parallel_runs
+from claret_mrsi import Scan, remove_water
 from claret_quantification.result import Flag, on_grid
 
-_WIDE_BAND_PPM = (3.95, 5.5)
 _LEAST_NOISE = 1e-4
 """Of the largest point: single precision and the water's removal leave about this much."""
 
@@ -38,8 +38,11 @@ class Voxels:
         peak = np.abs(signals).max(axis=1)
         signals /= peak[:, None]
         if water and scan.nucleus == "1H":
-            signals = _without_water(signals, scan.dwell_s, scan.frequency_mhz)
-        noise = np.maximum(_noise(signals), _LEAST_NOISE)
+            signals = remove_water(
+                signals, scan.dwell_s, scan.frequency_mhz, exact=False, widen=True
+            )
+        noise = np.concatenate(parallel_runs(lambda run: _noise(signals[run]), len(signals), 1024))
+        noise = np.maximum(noise, _LEAST_NOISE)
         signals /= noise[:, None]
         return cls(signals, noise.astype(float) * peak, wanted & filled, flags)
 
@@ -55,20 +58,6 @@ class Voxels:
     def flagged(self, flags: Array) -> Array:
         """The map of flags, with those of the rows."""
         return np.where(self.live, on_grid(flags, self.live, 0), self.flags)
-
-
-def _without_water(signals: Array, dwell_s: float, mhz: float) -> Array:
-    """Where water towers over the edge of its band, it is removed again with a wider one."""
-    cleaned = remove_water(signals, dwell_s, mhz, exact=False)
-    sizes = np.abs(fft.fft(cleaned[:, : round(0.1 / dwell_s)]))
-    ppm = ppm_axis(sizes.shape[1], dwell_s, mhz)
-    edge, rest = (
-        sizes[:, (low < ppm) & (ppm < high)].max(axis=1, initial=0)
-        for low, high in ((_WIDE_BAND_PPM[0], 4.3), (0, 3.6))
-    )
-    wet = edge > 3 * rest
-    cleaned[wet] = remove_water(signals[wet], dwell_s, mhz, _WIDE_BAND_PPM, exact=False)
-    return cleaned
 
 
 def _noise(signals: Array) -> Array:

@@ -41,6 +41,11 @@ def test_water_goes_and_lactate_stays(water, scale, exact):
     np.testing.assert_allclose(cleaned / scale, signal(lines), atol=2e-3)
 
 
+def test_the_suites_remove_water_that_lies_beside_its_band():
+    clean, wet = features([signal(BRAIN), signal(BRAIN | {4.65: 40, 4.05: 30})])
+    assert np.abs(wet - clean).sum() < 0.01
+
+
 def test_leaving_out_the_noise_components_removes_water_as_well():
     rng = np.random.default_rng(0)
     truth = signal(BRAIN) + rng.normal(0, 0.1, (40, 1024)).view(complex)
