@@ -1,6 +1,6 @@
 from .archive import load, save
 from .checkpoints import Checkpoints
-from .images import Image, check_size, read_image, read_nifti, write_image
+from .images import Image, affine_mm, check_size, read_image, read_nifti, write_image
 from .output import check_output, staged
 from .state import Unavailable, Unsavable
 from .suffixes import TABLE_SUFFIXES
@@ -16,6 +16,7 @@ __all__ = [
     "Table",
     "Unavailable",
     "Unsavable",
+    "affine_mm",
     "check_output",
     "check_size",
     "csv_text",

@@ -49,13 +49,18 @@ def read_nifti(path: Path) -> tuple[Array, Any]:
         return np.asarray(image.dataobj), image
 
 
+def affine_mm(image: Any) -> Array:
+    """The affine of nibabel's image in millimeters, whatever unit its header states."""
+    to_mm = {1: 1000.0, 3: 0.001}.get(int(image.header["xyzt_units"]) % 8, 1.0)
+    return np.asarray(np.diag([to_mm, to_mm, to_mm, 1]) @ image.affine)
+
+
 def read_image(path: Path | str) -> Image:
     """Read NIfTI, TIFF or what Pillow reads. Colors stay, as the last axis."""
     path = Path(path)
     if _is_nifti(path):
         values, image = read_nifti(path)
-        to_mm = {1: 1000.0, 3: 0.001}.get(int(image.header["xyzt_units"]) % 8, 1.0)
-        return Image(values, np.diag([to_mm, to_mm, to_mm, 1]) @ image.affine)
+        return Image(values, affine_mm(image))
     if _is_tiff(path):
         import tifffile
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from claret import Array
+from claret.runtime import parallel_runs
 from claret_mrsi.scan import WATER_PPM
 
 BRAIN_PEAKS_PPM = (3.21, 3.03, 2.01)
@@ -15,6 +16,7 @@ _BROADENING_PPM = 0.025
 _BROAD_PPM = 0.3
 _BASELINE_STEPS = 31
 _REFINING_STEPS = 3
+_BATCH = 1024
 
 
 def estimate_shifts(
@@ -55,15 +57,18 @@ def _match(
     rates = -decay - 2j * np.pi * (WATER_PPM - ppm) * frequency_mhz
     # Fading in takes out broad signals: the lipids at 2.1 ppm would pass for NAA.
     fade = np.expm1(-((time * frequency_mhz * _BROAD_PPM) ** 2))
-    transform = np.exp(np.outer(time, rates)) * fade[:, None]
+    transform = (np.exp(np.outer(time, rates)) * fade[:, None]).astype(np.complex64)
     rows = fids.reshape(-1, fids.shape[-1])[:, : len(time)]
-    magnitude = np.nan_to_num(np.abs(rows @ transform.astype(np.complex64)), posinf=0)
-    # The whole running mean would also hide a small creatine peak beside a large choline peak.
-    baseline = 0.6 * ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)
-    heights = np.sqrt((magnitude - baseline).clip(0))
-    match = heights[:, (places - first)[:, None] + np.arange(-reach, reach + 1)].sum(axis=1)
-    match /= np.maximum(match.max(axis=1, keepdims=True), 1e-30)
-    return np.asarray(match).reshape(*fids.shape[:-1], -1)
+    looked_at = (places - first)[:, None] + np.arange(-reach, reach + 1)
+
+    def match(run: slice) -> Array:
+        magnitude = np.nan_to_num(np.abs(rows[run] @ transform), posinf=0)
+        # The whole running mean would also hide a small creatine peak beside a large choline peak.
+        baseline = 0.6 * ndimage.uniform_filter1d(magnitude, _BASELINE_STEPS)
+        sums = np.sqrt((magnitude - baseline).clip(0))[:, looked_at].sum(axis=1)
+        return np.asarray(sums / np.maximum(sums.max(axis=1, keepdims=True), 1e-30))
+
+    return np.vstack(parallel_runs(match, len(rows), _BATCH)).reshape(*fids.shape[:-1], -1)
 
 
 def shift_spectra(
@@ -84,4 +89,9 @@ def align(
 ) -> Array:
     """(…, time) signals with their peaks moved into place. Remove the water first."""
     shifts = estimate_shifts(fids, dwell_s, frequency_mhz, peaks_ppm, most_ppm)
-    return shift_spectra(fids, -shifts, dwell_s, frequency_mhz)
+    rows, by_ppm = fids.reshape(-1, fids.shape[-1]), -shifts.ravel()
+
+    def moved(run: slice) -> Array:
+        return shift_spectra(rows[run], by_ppm[run], dwell_s, frequency_mhz)
+
+    return np.vstack(parallel_runs(moved, len(rows), _BATCH)).reshape(fids.shape)

@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from claret.report import color, draw_image
+from claret import Array
+from claret.report import color
+from claret.runtime import parallel_runs
 from claret_mrsi.maps import ScanMaps
 from claret_mrsi.nosologic import Palette, nosologic_colors
 from claret_mrsi.slice_view import SliceView
@@ -22,12 +24,24 @@ _MARK = "#ff66ff"
 
 def draw_slice(axes: Axes, maps: ScanMaps, z: int, palette: Palette = "traffic") -> SliceView:
     """One slice over its anatomy. The axes' coordinates are the returned view's pixels."""
+    view, picture = _picture(maps, maps.colors(palette), z)
+    _draw(axes, maps, z, view, picture)
+    return view
+
+
+def _picture(maps: ScanMaps, colors: Array, z: int) -> tuple[SliceView, Array]:
+    """The slice's colors blended with its anatomy, as RGB bytes."""
+    view = SliceView.of(maps.affine, maps.empty.shape, z, maps.anatomy)
+    gray, over = view.gray(maps.anatomy), view.paint(colors[:, :, z].astype(np.float32))
+    under = 0 if gray is None else gray[..., None]
+    blended = under * (1 - over[..., 3:]) + over[..., :3] * over[..., 3:]
+    return view, np.rint(255 * blended).astype(np.uint8)
+
+
+def _draw(axes: Axes, maps: ScanMaps, z: int, view: SliceView, picture: Array) -> None:
     grid = maps.empty.shape
-    view = SliceView.of(maps.affine, grid, z, maps.anatomy)
-    gray = np.full(view.shape, np.nan) if maps.anatomy is None else view.resample(maps.anatomy)
-    axes.imshow(np.zeros((*view.shape, 3)))
-    draw_image(axes, gray)
-    axes.imshow(view.paint(maps.colors(palette)[:, :, z]), interpolation="nearest")
+    axes.set_axis_off()
+    axes.imshow(picture)
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * grid[:2] - 0.5
     axes.plot(*view.pixel_of(corners).T, color="white", linewidth=0.5, scalex=False, scaley=False)
     crosses = np.array([[-1, -1], [1, 1], [np.nan] * 2, [-1, 1], [1, -1], [np.nan] * 2]) * 0.25
@@ -51,7 +65,6 @@ def draw_slice(axes: Axes, maps: ScanMaps, z: int, palette: Palette = "traffic")
         middle = view.to_world @ [view.shape[1] / 2, view.shape[0] / 2, 0, 1]
         title += f", {abs(middle[0]):.0f} mm to the {'right' if middle[0] > 0 else 'left'}"
     axes.set_title(title)
-    return view
 
 
 def _layout(maps: ScanMaps) -> tuple[range, int, int]:
@@ -72,8 +85,10 @@ def draw_map(figure: Figure, maps: ScanMaps, palette: Palette, footer: str) -> N
     """All slices, with the key to the colors."""
     slices, rows, columns = _layout(maps)
     panels = [figure.add_subplot(rows, columns, number + 1) for number in range(len(slices))]
-    for axes, z in zip(panels, slices, strict=True):
-        draw_slice(axes, maps, z, palette)
+    colors = maps.colors(palette)
+    pictures = parallel_runs(lambda run: _picture(maps, colors, slices[run.start]), len(slices), 1)
+    for axes, z, (view, picture) in zip(panels, slices, pictures, strict=True):
+        _draw(axes, maps, z, view, picture)
     keys: list[Line2D | Patch] = [
         Line2D([], [], color=_MARK, marker="x", linestyle="", label="Unlike the training data"),
         *[Patch(color="#dddddd", label="Faded: poor quality")] * (maps.quality is not None),

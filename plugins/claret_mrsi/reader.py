@@ -7,8 +7,9 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from claret import InputError
+from claret import Array, InputError
 from claret.errors import reading
+from claret.runtime import parallel_runs
 from claret_mrsi.formats.converters import read_jmrui, read_rda
 from claret_mrsi.formats.lcmodel import read_raw
 from claret_mrsi.formats.nifti_mrs import read_nifti_mrs
@@ -100,10 +101,22 @@ def _checked(path: Path, scan: Scan) -> Scan:
     nucleus = re.sub(r"^([A-Z]+)(\d+)$", r"\2\1", scan.nucleus.strip().upper())
     if not re.fullmatch(r"\d{1,3}[A-Z]{1,2}", nucleus):
         raise InputError(f"{path}: the header names no nucleus such as 1H")
-    fids, affine, notes = np.array(scan.fids, np.complex64, order="C"), scan.affine, scan.notes
-    if (broken := ~np.isfinite(fids).all(axis=-1)).any():
-        fids[broken] = 0
-        notes += (f"Voxels that hold NaN or infinity, and count as empty: {broken.sum():,}.",)
+    (fids, broken), affine, notes = _finite(scan.fids), scan.affine, scan.notes
+    if broken:
+        notes += (f"Voxels that hold NaN or infinity, and count as empty: {broken:,}.",)
     if affine is not None and not (np.isfinite(affine).all() and np.linalg.det(affine)):
         affine = None
     return attrs.evolve(scan, fids=fids, nucleus=nucleus, affine=affine, notes=notes)
+
+
+def _finite(stored: Array) -> tuple[Array, int]:
+    """Each voxel's signal in one piece of memory, and how many were set to zero."""
+    fids = np.empty(stored.shape, np.complex64)
+
+    def copy(rows: slice) -> int:
+        part = fids[:, rows]
+        part[:] = stored[:, rows]
+        part[broken := ~np.isfinite(part).all(axis=-1)] = 0
+        return int(broken.sum())
+
+    return fids, sum(parallel_runs(copy, fids.shape[1], 2**18 // max(fids[:, :1].size, 1)))

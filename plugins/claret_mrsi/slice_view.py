@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret.io import Image, read_image, read_nifti
+from claret.io import Image, affine_mm, read_nifti
 
 _SCREEN = {0: ((0, -1, 0), (0, 0, -1)), 1: ((-1, 0, 0), (0, 0, -1)), 2: ((-1, 0, 0), (0, -1, 0))}
 """By the world axis nearest to the slice's normal, where right and down point in RAS."""
@@ -17,8 +17,8 @@ _WIDEST_MM = 130.0
 
 def read_anatomy(path: Path | str) -> Image:
     """A NIfTI image as one volume with its position."""
-    header = read_nifti(Path(path))[1].header
-    image = read_image(path)
+    values, nifti = read_nifti(Path(path))
+    header, image = nifti.header, Image(values, affine_mm(nifti))
     if np.iscomplexobj(image.values) or image.values.dtype.names:
         raise InputError(f"{path}: this is no anatomical image of gray values")
     placed = header["qform_code"] or header["sform_code"]
@@ -81,27 +81,32 @@ class SliceView:
         to_voxel = np.linalg.inv(placed) @ to_world
         return cls((rows, columns), to_world, to_voxel, grid, "" if affine is None else sides)
 
-    def _pixels(self) -> Array:
-        rows, columns = np.indices(self.shape)
-        return np.stack([columns, rows, 0 * rows], axis=-1)
+    def _places(self, affine: Array) -> Array:
+        """(3, rows, columns): where the affine takes each pixel."""
+        across, down, _, origin = affine[:3].T[..., None, None]
+        rows, columns = np.ogrid[: self.shape[0], : self.shape[1]]
+        return np.asarray(origin + columns * across + rows * down)
 
     def resample(self, anatomy: Image) -> Array:
         """(rows, columns) of an image from `read_anatomy`; NaN where it does not reach."""
         assert anatomy.affine is not None
-        places = _apply(np.linalg.inv(anatomy.affine) @ self.to_world, self._pixels())
-        inside = ((places >= -0.5) & (places <= np.subtract(anatomy.values.shape, 0.5))).all(-1)
-        values = ndimage.map_coordinates(
-            anatomy.values, np.moveaxis(places, -1, 0), float, order=1, mode="nearest"
-        )
-        return np.where(inside, values, np.nan)
+        places = self._places(np.linalg.inv(anatomy.affine) @ self.to_world)
+        ends = np.reshape(anatomy.values.shape, (3, 1, 1)) - 0.5
+        values = ndimage.map_coordinates(anatomy.values, places, float, order=1, mode="nearest")
+        return np.where(((places >= -0.5) & (places <= ends)).all(axis=0), values, np.nan)
+
+    def gray(self, anatomy: Image | None) -> Array | None:
+        """The anatomy from its 0.5 to its 99.5 percentile as 0 to 1; None if out of view."""
+        if anatomy is None or not np.isfinite(values := self.resample(anatomy)).any():
+            return None
+        low, high = np.percentile(values[np.isfinite(values)], [0.5, 99.5])
+        return np.asarray(np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1))
 
     def paint(self, values: Array) -> Array:
         """(x, y, …) values of the slice's voxels as (rows, columns, …); zero outside the grid."""
-        places = np.floor(_apply(self.to_voxel, self._pixels())[..., :2] + 0.5).astype(int)
-        inside = ((places >= 0) & (places < self.grid[:2])).all(axis=-1)
-        picture = np.zeros((*self.shape, *values.shape[2:]), values.dtype)
-        picture[inside] = values[tuple(places[inside].T)]
-        return picture
+        x, y = np.floor(self._places(self.to_voxel)[:2] + 1.5).astype(int)
+        framed = np.pad(values, [(1, 1), (1, 1), *[(0, 0)] * (values.ndim - 2)])
+        return np.asarray(framed[x.clip(0, self.grid[0] + 1), y.clip(0, self.grid[1] + 1)])
 
     def pixel_of(self, voxels: Array) -> Array:
         """(…, 2) voxel coordinates x, y as column, row."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from claret import Array
+from claret.runtime import parallel_runs
 from claret_mrsi import WATER_PPM, estimate_shifts, shift_spectra
 from claret_quantification.ishikawa import convex_labeling, neighbor_pairs
 from claret_quantification.layout import VOXEL_PHASE, VOXEL_SHIFT, Layout
@@ -83,13 +84,15 @@ def first_guess(signals: Array, shifts_hz: Array, layout: Layout, start: int) ->
         narrow = peaks[layout.main].T
         templates -= narrow @ np.linalg.lstsq(narrow, templates)[0]
         searches.append((stray, offsets, templates.astype(np.complex64)))
-    for first in range(0, rows, _BATCH):
-        batch = slice(first, first + _BATCH)
+
+    def place(batch: slice) -> None:
         aligned = shift_spectra(signals[batch], shifts_hz[batch] / mhz, layout.time[1], mhz)
         heights = aligned @ main.T.astype(np.complex64)
         values[batch, VOXEL_PHASE] = np.angle((heights * np.abs(heights)).sum(axis=1))
         for stray, offsets, templates in searches:
             values[batch, stray] = offsets[np.abs(aligned @ templates).argmax(axis=1)]
+
+    parallel_runs(place, rows, _BATCH)
     mean = np.tile(layout.mean, (rows, 1))
     mean[:, [VOXEL_PHASE, VOXEL_SHIFT]] = values[:, [VOXEL_PHASE, VOXEL_SHIFT]]
     variance, present = np.tile(layout.deviation**2, (rows, 1)), np.ones((rows, len(peaks)), bool)

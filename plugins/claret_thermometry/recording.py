@@ -10,7 +10,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import listed, reading
-from claret.io import check_size, read_nifti
+from claret.io import affine_mm, check_size, read_nifti
 
 
 @attrs.frozen(eq=False)
@@ -40,8 +40,7 @@ def read_recording(path: Path) -> Recording:
 def _nifti(path: Path) -> Recording:
     """A BIDS sidecar gives the echo time and the field strength."""
     values, image = read_nifti(path)
-    space, time = image.header.get_xyzt_units()
-    to_mm = {"meter": 1000, "micron": 0.001}.get(space, 1)
+    time = image.header.get_xyzt_units()[1]
     step = float(image.header["pixdim"][4]) * {"msec": 1e-3, "usec": 1e-6}.get(time, 1)
     stated = values.ndim == 4 and step > 0 and (time != "unknown" or step != 1)
     sidecar, notes = path.with_name(path.name.partition(".nii")[0] + ".json"), {}
@@ -55,7 +54,7 @@ def _nifti(path: Path) -> Recording:
             }
     return Recording(
         values,
-        np.diag([to_mm, to_mm, to_mm, 1]) @ image.affine,
+        affine_mm(image),
         np.arange(values.shape[-1]) * step if stated else None,
         is_phase="part-phase" in path.name,
         echo_time_ms=1000 * notes["EchoTime"] if "EchoTime" in notes else None,
@@ -76,19 +75,11 @@ def _hdf5(path: Path) -> Recording:
         values, notes = file[name][()], {**file.attrs, **file[name].attrs}
         if "spacing_mm" not in notes:
             raise InputError(f"{path}: the attribute spacing_mm must give the pixel size")
-        step = notes.get("frame_time_s")
+        sizes, step = np.ravel(notes["spacing_mm"]), notes.get("frame_time_s")
         regular = None if step is None else np.arange(values.shape[-1]) * float(step)
         return Recording(
             values,
-            np.diag(
-                [
-                    *np.r_[
-                        np.broadcast_to(np.ravel(notes["spacing_mm"])[:2], 2),
-                        np.ravel(notes["spacing_mm"])[-1],
-                    ],
-                    1,
-                ]
-            ),
+            np.diag([*np.broadcast_to(sizes[:2], 2), sizes[-1], 1]),
             np.asarray(file["times_s"], float) if "times_s" in file else regular,
             name == "phase",
             notes.get("echo_time_ms"),

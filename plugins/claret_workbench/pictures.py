@@ -48,7 +48,7 @@ def spectra_of(path: Path) -> Spectra:
     shown, fids = np.ones(scan.points, bool), scan.fids
     if scan.nucleus == "1H":
         shown = (scan.ppm >= SHOWN_PPM[0]) & (scan.ppm <= SHOWN_PPM[1])
-        fids = remove_water(fids, scan.dwell_s, scan.frequency_mhz, exact=False)
+        fids = remove_water(fids, scan.dwell_s, scan.frequency_mhz, exact=False, widen=True)
     smoothed = Apodization(2).transform(attrs.evolve(scan, fids=fids).block()).values
     magnitudes = np.abs(attrs.evolve(scan, fids=smoothed.reshape(fids.shape)).spectra()[..., shown])
     return Spectra(scan, scan.ppm[shown], np.nan_to_num(magnitudes).astype(np.float32))
@@ -57,10 +57,7 @@ def spectra_of(path: Path) -> Spectra:
 def slice_picture(spectra: Spectra, anatomy: Image | None, z: int) -> dict[str, Any]:
     """A slice's geometry, anatomy and spectra. Each spectrum is scaled to its own peak."""
     view = SliceView.of(spectra.scan.affine, spectra.scan.grid, z, anatomy, pixels=320)
-    gray = None
-    if anatomy is not None and np.isfinite(values := view.resample(anatomy)).any():
-        low, high = np.nanpercentile(values, [0.5, 99.5])
-        gray = _packed(np.nan_to_num((values - low) / (high - low or 1)))
+    gray = view.gray(anatomy)
     magnitudes = spectra.magnitudes[:, :, z]
     peaks = magnitudes.max(axis=2, keepdims=True)
     return {
@@ -68,7 +65,7 @@ def slice_picture(spectra: Spectra, anatomy: Image | None, z: int) -> dict[str, 
         "size": view.shape[::-1],
         "toVoxel": view.to_voxel[:2, [0, 1, 3]].tolist(),
         "sides": view.sides,
-        "gray": gray,
+        "gray": None if gray is None else _packed(gray),
         "peaks": _packed(peaks),
         "spectra": _packed(magnitudes / np.where(peaks > 0, peaks, 1) * 65535, "<u2"),
     }

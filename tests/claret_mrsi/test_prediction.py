@@ -83,10 +83,15 @@ def test_a_lesion_at_the_front_right_is_drawn_at_the_top_left(study, tmp_path, s
     )
     maps = mrsi.predict_scan(claret.Study.load(study), mrsi.write_patient(made, tmp_path, "sub-a"))
     with new_figure() as figure:
-        view = mrsi.draw_slice(axes := figure.subplots(), maps, 0)
-    gray, colors = (np.ma.filled(image.get_array(), 0) for image in axes.images[1:])
+        axes, bare = figure.subplots(2)
+        view = mrsi.draw_slice(axes, maps, 0)
+        mrsi.draw_slice(bare, attrs.evolve(maps, empty=np.ones_like(maps.empty)), 0)
+    colors, gray = (np.asarray(each.images[0].get_array(), int) for each in (axes, bare))
+    gray = np.interp(
+        gray[..., 0], [0, 255], np.nanpercentile(view.resample(maps.anatomy), [0.5, 99.5])
+    )
     assert {text.get_text(): text.get_position()[0] < 0.1 for text in axes.texts}["R"]
-    red = (colors[..., 1] < 0.5) & (colors[..., 3] > 0.2)
+    red = colors[..., 0] - colors[..., 1] > 50
     for mask in (red, (gray > 600) & view.paint(made.tumor_share[..., 0] > -1)):
         parts = ndimage.label(mask)[0]
         row, column = ndimage.center_of_mass(parts == np.bincount(parts[mask]).argmax())

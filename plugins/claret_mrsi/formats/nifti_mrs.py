@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from claret import Array, InputError
-from claret.io import read_nifti, staged
+from claret.io import affine_mm, read_nifti, staged
 from claret_mrsi.coils import combine_coils
 from claret_mrsi.scan import WATER_PPM, Scan
 
@@ -27,10 +27,9 @@ def read_nifti_mrs(path: Path) -> Scan:
     found = [each.content for each in header.extensions if each.get_code() == _EXTENSION_CODE]
     fields = json.loads(found[0].rstrip(b"\0")) if found else {}
     units = int(header["xyzt_units"])
-    to_mm = {1: 1000.0, 3: 0.001}.get(units & 7, 1.0)
     dwell_s = float(str(header["pixdim"][4])) * {16: 1e-3, 24: 1e-6}.get(units & 56, 1.0)
     placed = header["qform_code"] or header["sform_code"]
-    affine = np.diag([to_mm, to_mm, to_mm, 1]) @ image.affine if placed else None
+    affine = affine_mm(image) if placed else None
     return scan_from(path, values, dwell_s, affine, fields, "NIfTI-MRS")
 
 
