@@ -11,6 +11,7 @@ from claret.base.data import Array
 from claret.errors import InputError, reading
 
 MOST_VALUES = 2**32
+_PIECE_BYTES = 2**20
 _DEFLATE_LIMIT = 1032
 """No gzip stream unpacks to more than this many times its size."""
 
@@ -46,7 +47,23 @@ def read_nifti(path: Path) -> tuple[Array, Any]:
         room = path.stat().st_size * (_DEFLATE_LIMIT if path.suffix.lower() == ".gz" else 1)
         if math.prod(image.shape) * image.get_data_dtype().itemsize > room:
             raise InputError(f"{path}: the file is cut short; its header claims {image.shape}")
-        return np.asarray(image.dataobj), image
+        return _voxels(image.dataobj), image
+
+
+def _voxels(stored: Any) -> Array:
+    """Read in place and to the end: nibabel holds a second copy, and skips gzip's checksum."""
+    from nibabel.openers import ImageOpener
+    from nibabel.volumeutils import apply_read_scaling
+
+    values = np.empty(stored.shape, stored.dtype, order="F")
+    content = values.T.reshape(-1).view(np.uint8)
+    with ImageOpener(stored.file_like) as file:
+        file.seek(stored.offset)
+        for piece in np.split(content, range(_PIECE_BYTES, len(content), _PIECE_BYTES)):
+            if file.readinto(piece.data) != len(piece):
+                raise EOFError("the file is cut short")
+        file.read(1)
+    return np.asarray(apply_read_scaling(values, stored.slope, stored.inter))
 
 
 def affine_mm(image: Any) -> Array:
