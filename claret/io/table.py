@@ -86,11 +86,13 @@ class Table:
 
     def text(self, column: str) -> Array:
         """A column's cells as typed, less stray spaces."""
-        codes, cells = pd.factorize(self._typed(column), use_na_sentinel=False)
-        tidied: Array = np.array(["" if pd.isna(cell) else tidy(cell) for cell in cells], str)[
-            codes
-        ]
-        return tidied
+        cells = self._cells[number := self._number(column)]
+        if self._as_typed and cells.dtype.kind in "iufb":
+            typed = self._as_typed(number).loc[cells.index].fillna("")
+            return np.strings.strip(np.array(typed.tolist(), str))
+        codes, cells = pd.factorize(cells, use_na_sentinel=False)
+        tidied = np.array(["" if pd.isna(cell) else tidy(cell) for cell in cells], str)
+        return np.asarray(tidied[codes])
 
     def names(self, column: str, required: bool = False) -> Array:
         """A column of classes or identifiers, each in its most frequent spelling; "" if missing."""
@@ -135,15 +137,11 @@ class Table:
             raise self.error(row, column, f"{values[row]:g} is not a whole number of usable size")
         return values.astype(np.int64)
 
-    def _typed(self, column: str) -> Any:
-        number = self._numbers_by_key[fold_case(self.require(column))]
-        cells = self._cells[number]
-        if self._as_typed is None or cells.dtype.kind not in "iufb":
-            return cells
-        return self._as_typed(number).loc[cells.index]
+    def _number(self, column: str) -> int:
+        return self._numbers_by_key[fold_case(self.require(column))]
 
     def _parse(self, column: str) -> tuple[Array, Array]:
-        cells = self._cells[self._numbers_by_key[fold_case(self.require(column))]]
+        cells = self._cells[self._number(column)]
         if cells.dtype.kind in "iufb":
             values = cells.to_numpy(float, na_value=np.nan)
             return values, ~np.isnan(values)

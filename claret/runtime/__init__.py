@@ -1,7 +1,8 @@
 """How work runs: the parallel map, progress and abort, and compiled kernels."""
 
 from claret.runtime.kernels import kernel
-from claret.runtime.parallel import parallel_map, parallel_runs, parallel_stream
+from claret.runtime.parallel import parallel_each, parallel_map, parallel_runs, parallel_stream
+from claret.runtime.resuming import resumed
 from claret.runtime.settings import Monitor, check_abort, current, generator, say, using
 
 __all__ = [
@@ -10,9 +11,11 @@ __all__ = [
     "current",
     "generator",
     "kernel",
+    "parallel_each",
     "parallel_map",
     "parallel_runs",
     "parallel_stream",
+    "resumed",
     "say",
     "using",
 ]

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import TypeVar
@@ -38,16 +38,20 @@ def parallel_map(
     return dict(parallel_stream(function, items, shared, stage, ahead=len(items)))
 
 
-def parallel_runs(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
-    """``work(run)`` for each run of `size` among `count` rows, on this computer's cores.
+def parallel_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """``[work(item) for item in items]`` on this computer's cores, for short steps.
 
-    This is for the steps within one array. `work` may be a closure that fills its own rows.
+    `work` may be a closure, and may fill its own part of an array.
     """
-    size = max(size, 1)
-    if count <= size:
-        return [work(slice(0, count))]
-    runs = {start: slice(start, min(start + size, count)) for start in range(0, count, size)}
-    return list(parallel_map(lambda run, *_: work(run), runs, None).values())
+    if len(items) < 2:
+        return [work(item) for item in items]
+    return list(parallel_map(lambda item, *_: work(item), dict(enumerate(items)), None).values())
+
+
+def parallel_runs(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
+    """`parallel_each` over `count` rows in runs of `size`. No rows are one empty run."""
+    starts = range(0, count or 1, max(size, 1))
+    return parallel_each(work, [slice(start, min(start + starts.step, count)) for start in starts])
 
 
 def parallel_stream(

@@ -8,13 +8,26 @@ import sys
 import time
 import types
 import uuid
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from claret.runtime.job import Job, Run
-from claret.runtime.settings import Memory
+from claret.runtime.settings import Memory, current
+
+Result = TypeVar("Result")
+
+
+def resumed(function: Callable[..., Result], *arguments: Any) -> Result:
+    """``function(*arguments)``, unless an interrupted run got past it. For a step made of maps."""
+    settings = current()
+    if settings.checkpoints is None:
+        return function(*arguments)
+    job = Job(function, arguments, settings.seed)
+    result: Result = resumable(lambda *_: function(*arguments), job, settings.checkpoints)(0, None)
+    return result
 
 
 def resumable(run: Run, job: Job, memory: Memory) -> Run:

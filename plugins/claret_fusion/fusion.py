@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_fusion.panel import Box, Panel
+from claret_fusion.panel import Box, Panel, reframed, whole
 from claret_fusion.votes import Votes
 
 if TYPE_CHECKING:
@@ -64,11 +64,12 @@ class Fusion:
         """The last lower bound on the log evidence, summed over the fits."""
         return sum(trace[-1] for trace in self.bounds) if self.bounds else None
 
+    def cropped(self, window: Box) -> "Fusion":
+        """The result in a window, as a whole image."""
+        index = reframed(self.index, self.box, window)
+        return attrs.evolve(self, index=index, box=whole(index.shape), shape=index.shape)
+
     def _spread(self, values: Array) -> Array:
         if self.index.shape == self.shape:
             return np.asarray(values[self.index])
-        whole = np.zeros(self.shape, values.dtype)
-        if values[0]:
-            whole.fill(values[0])
-        whole[self.box] = values[self.index]
-        return whole
+        return reframed(values[self.index], self.box, whole(self.shape), values[0])

@@ -11,6 +11,7 @@ import numpy as np
 from claret import Array, InputError, io
 from claret.cli import Output, Summary
 from claret.io import TABLE_SUFFIXES
+from claret.runtime import parallel_each
 from claret_fusion.fuser import Fuser, fuse
 from claret_fusion.outcome import Outcome
 from claret_fusion.reading import (
@@ -25,7 +26,6 @@ from claret_fusion.segmenter import Segmenter
 
 Writers = dict[str, Callable[[Path], None]]
 
-"""Named here because importing the table reader would slow down every run on masks."""
 _MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
 _NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")
@@ -57,8 +57,8 @@ class Job:
         outcome, writers = self._table() if is_table else self._masks()
         writers["raters"] = lambda path: io.write_table(outcome.rater_rows(), path)
         with ExitStack() as staging:
-            for name, output in outputs.items():
-                writers[name](staging.enter_context(output.staged()))
+            paths = {name: staging.enter_context(each.staged()) for name, each in outputs.items()}
+            parallel_each(lambda name: writers[name](paths[name]), list(paths))
         files = {name: output.path for name, output in outputs.items()}
         written = "Wrote " + ", ".join(map(str, files.values()))
         return Summary(outcome.data() | {"files": files}, [*outcome.lines(), written])

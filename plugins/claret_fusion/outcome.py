@@ -1,12 +1,14 @@
 """One run's findings, in the forms that the summary and the report show."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import attrs
 import numpy as np
 
 from claret import Array
+from claret.runtime import parallel_runs
 from claret_fusion.fusion import Fusion
 from claret_fusion.panel import Panel
 from claret_fusion.raters import Assessment, assess_raters
@@ -46,11 +48,17 @@ class Outcome:
             scores = {key: score(fusion, reference, spacing, each) for key, each in asked.items()}
         return cls(method, fusion, ratings, reference, spacing, raters, scores)
 
+    @cached_property
     def sizes(self) -> dict[str, int]:
         """How many voxels or items each label has in the consensus."""
         fusion = self.fusion
         winners = fusion.table.argmax(axis=1).astype(np.uint8)
-        counts = np.bincount(winners[fusion.index].ravel(), minlength=len(fusion.classes))
+        index = fusion.index.ravel()
+
+        def count(run: slice) -> Array:
+            return np.bincount(winners[index[run]], minlength=len(fusion.classes))
+
+        counts = np.sum(parallel_runs(count, len(index), 2**20), axis=0)
         counts[winners[0]] += math.prod(fusion.shape) - fusion.index.size
         return dict(zip(map(str, fusion.classes), counts.tolist(), strict=True))
 
@@ -77,7 +85,7 @@ class Outcome:
     def data(self) -> dict[str, Any]:
         return {
             "method": self.method,
-            "sizes": self.sizes(),
+            "sizes": self.sizes,
             "raters": self.rater_rows(),
             "evidence_bound": self.fusion.evidence_bound,
             "details": self.fusion.details,
@@ -88,7 +96,7 @@ class Outcome:
     def lines(self) -> list[str]:
         unit = "items" if isinstance(self.ratings, Votes) else "voxels"
         source = f"{len(self.ratings.raters)} rater(s)" if self.ratings else "a saved model"
-        sizes = "; ".join(f"{label}: {size:,}" for label, size in self.sizes().items())
+        sizes = "; ".join(f"{label}: {size:,}" for label, size in self.sizes.items())
         lines = [f"Method {self.method}, from {source}", f"Consensus, {unit} by label: {sizes}"]
         if isinstance(self.ratings, Panel) and self.ratings.codes.shape[0] == 1:
             lines.append("One rater is no panel. If the file holds several 2D masks, add --stack")

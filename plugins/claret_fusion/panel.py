@@ -1,12 +1,14 @@
 """Several raters' label images, cropped to the box in which any of them marked something."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret.runtime import parallel_each
 from claret_fusion.votes import UNRATED, check_classes
 
 Box = tuple[slice, ...]
@@ -71,8 +73,12 @@ class Panel:
 
     def in_box(self, box: Box) -> "Panel":
         """The same panel in a box that contains its own."""
-        added = [(a.start - b.start, b.stop - a.stop) for a, b in zip(self.box, box, strict=True)]
-        return attrs.evolve(self, codes=np.pad(self.codes, [(0, 0), *added]), box=box)
+        return attrs.evolve(self, codes=reframed(self.codes, self.box, box), box=box)
+
+    def cropped(self, window: Box) -> "Panel":
+        """The masks in a window, as whole images."""
+        codes = reframed(self.codes, self.box, window)
+        return attrs.evolve(self, codes=codes, box=whole(codes.shape[1:]), shape=codes.shape[1:])
 
     def without_blank_slices(self, axis: int) -> "Panel":
         """The same panel, with a slice unrated if that rater left it blank and another did not."""
@@ -89,9 +95,26 @@ class Panel:
         for number in range(len(self.classes)):
             count = sum(((codes == number) for codes in self.codes), np.zeros(most.shape, "u2"))
             most, rated = np.maximum(most, count), rated + count
-        whole = np.zeros(self.shape, np.float32)
-        whole[self.box] = (rated - most) / np.maximum(rated, 1)
-        return whole
+        return reframed((rated - most) / np.maximum(rated, 1), self.box, whole(self.shape))
+
+
+def whole(shape: Sequence[int]) -> Box:
+    return tuple(slice(0, length) for length in shape)
+
+
+def reframed(values: Array, box: Box, window: Box, outside: Any = 0) -> Array:
+    """(…, *box) values as (…, *window). Both are places in the same image."""
+    shape = (*values.shape[: -len(box)], *(part.stop - part.start for part in window))
+    out = np.full(shape, outside, values.dtype) if outside else np.zeros(shape, values.dtype)
+
+    def common(frame: Box) -> Iterator[slice]:
+        for a, b, own in zip(box, window, frame, strict=True):
+            start = max(a.start, b.start)
+            yield slice(start - own.start, max(min(a.stop, b.stop), start) - own.start)
+
+    leading = [slice(None)] * (values.ndim - len(box))
+    out[*leading, *common(window)] = values[*leading, *common(box)]
+    return out
 
 
 def plain_mask(mask: Array) -> Array:
@@ -105,14 +128,22 @@ def plain_mask(mask: Array) -> Array:
 
 def marked_box(masks: Sequence[Array]) -> Box:
     """The least box around all that is not 0; one voxel if there is nothing."""
-    marked = np.zeros_like(masks[0], np.uint8)
-    for mask in masks:
-        marked |= mask if mask.dtype == np.uint8 else mask != 0
-    box = [slice(None)] * marked.ndim
-    for axis in np.argsort(marked.strides)[::-1]:  # the first pass reads contiguous memory
+    boxes = [box for box in parallel_each(_own_box, masks) if box]
+    if not boxes:
+        return (slice(0, 1),) * masks[0].ndim
+    return tuple(
+        slice(min(part.start for part in parts), max(part.stop for part in parts))
+        for parts in zip(*boxes, strict=True)
+    )
+
+
+def _own_box(mask: Array) -> Box:
+    marked, box = mask if mask.dtype.kind == "u" else mask != 0, [slice(None)] * mask.ndim
+    for axis in np.argsort(np.abs(marked.strides))[::-1]:  # the first pass reads contiguous memory
         others = tuple(other for other in range(marked.ndim) if other != axis)
-        used = np.flatnonzero(marked[tuple(box)].max(axis=others))
-        box[axis] = slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, 1)
+        if not len(used := np.flatnonzero(marked[tuple(box)].max(axis=others))):
+            return ()
+        box[axis] = slice(int(used[0]), int(used[-1]) + 1)
     return tuple(box)
 
 
@@ -124,7 +155,9 @@ def _encode(masks: list[Array], names: Sequence[str], unrated: int | None) -> tu
     if labels == [1, 255] and all(len(own) <= 1 for own in used):  # two ways to save a binary mask
         labels, number = [255 if used.count({255}) > used.count({1}) else 1], {1: 1, 255: 1}
     codes = np.empty((len(masks), *masks[0].shape), np.uint8)
-    for mask, own, target in zip(masks, used, codes, strict=True):
+
+    def fill(rater: int) -> None:
+        mask, own, target = masks[rater], used[rater], codes[rater]
         np.not_equal(mask, 0, out=target.view(bool))
         for label in own:
             if number[label] != 1:
@@ -133,6 +166,8 @@ def _encode(masks: list[Array], names: Sequence[str], unrated: int | None) -> tu
             target[mask == unrated] = UNRATED
         if mask.dtype.kind == "f":
             target[np.isnan(mask)] = UNRATED
+
+    parallel_each(fill, range(len(masks)))
     kind = np.result_type(np.min_scalar_type(labels[0]), np.min_scalar_type(labels[-1]))
     return np.array([0, *labels], kind), codes
 

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from claret import Array
 from claret.imaging import FilterBank
-from claret.runtime import check_abort, kernel
+from claret.runtime import kernel, parallel_each
 from claret_fusion.fusion import Fusion
 from claret_fusion.panel import Panel
 from claret_fusion.votes import UNRATED, Votes
@@ -51,13 +51,14 @@ def assess_raters(ratings: Panel | Votes, fusion: Fusion) -> list[Assessment]:
         return _of_votes(ratings, _truth(fusion, fusion.index.ravel()))
     panel = ratings if fusion.box == ratings.box else ratings.in_box(fusion.box)
     blocks, truth = _blocks(ratings, panel), _truth(fusion, slice(None))
-    count, index = int(blocks.max()) + 1, fusion.index.astype(np.int64).ravel()
+    count, index = int(blocks.max()) + 1, fusion.index.astype(np.int32, copy=False).ravel()
     consensus = fusion.table.argmax(axis=1).astype(np.uint8)[fusion.index]
     outlines = [_outline(consensus == number, panel.spacing) for number in range(1, classes)]
     found = []
-    for name, codes in zip(panel.raters, panel.codes, strict=True):
-        check_abort()
-        given, true, both = _count(codes.ravel(), blocks, index, truth, count)
+    tallies = parallel_each(
+        lambda own: _count(own.ravel(), blocks, index, truth, count), list(panel.codes)
+    )
+    for name, codes, (given, true, both) in zip(panel.raters, panel.codes, tallies, strict=True):
         for number, (voxels, areas) in enumerate(outlines, start=1):
             rated = codes.take(voxels) != UNRATED
             surface = np.bincount(blocks[voxels], areas * rated, count)

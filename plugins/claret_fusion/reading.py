@@ -8,6 +8,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.io import Image, read_image
+from claret.runtime import parallel_each
 from claret_fusion.panel import Panel, plain_mask
 from claret_fusion.votes import Votes
 
@@ -102,7 +103,7 @@ def read_images(
     paths: Sequence[Path], grid: Grid | None = None, spacing: Sequence[float] | None = None
 ) -> tuple[list[Array], Grid]:
     """One image per modality, on the given grid or else the first one's."""
-    images = [read_plain(path, picture=True) for path in paths]
+    images = parallel_each(lambda path: read_plain(path, picture=True), paths)
     grid = grid or Grid.of(paths[0], images[0], spacing)
     return [grid.align(path, image) for path, image in zip(paths, images, strict=True)], grid
 
@@ -121,15 +122,15 @@ def read_panel(
     axis, a slice that a rater left blank and another did not counts as unrated.
     """
     paths = [Path(mask) for mask in masks]
-    first = read_plain(paths[0])
     if stack and len(paths) > 1:
         raise InputError(f"a stack of raters is one file, but there are {len(paths)}")
+    first, *others = parallel_each(read_plain, paths)
     if stack or (len(paths) == 1 and first.values.ndim == 4):
         layers = list(first.values if first.affine is None else np.moveaxis(first.values, -1, 0))
         grid, names = Grid.of(paths[0], Image(layers[0], first.affine), spacing), None
     else:
         grid, names = Grid.of(paths[0], first, spacing), [str(path) for path in paths]
-        layers = [first.values, *map(grid.read, paths[1:])]
+        layers = [first.values, *map(grid.align, paths[1:], others)]
     pictures, _ = read_images([Path(image) for image in images], grid)
     try:
         panel = Panel.of(layers, grid.spacing, pictures, names, unrated)

@@ -8,12 +8,14 @@ from matplotlib.lines import Line2D
 
 from claret import Array
 from claret.report import COLORS, Page, color, draw_image, draw_outlines
+from claret_fusion.fusion import Fusion
 from claret_fusion.outcome import MEASURES, Outcome
-from claret_fusion.panel import Panel, marked_box
+from claret_fusion.panel import Box, Panel, marked_box
 from claret_fusion.raters import Interval
 from claret_fusion.votes import UNRATED, Votes
 
 _OUTLINED, _PLOTTED = 6, 40
+_MARGIN = 12
 _CONSENSUS, _REFERENCE = "#f0e442", "#00e5ff"
 _TITLES = {"ccr": "CCR", "auc": "AUC"}
 
@@ -22,7 +24,7 @@ def write_report(
     outcome: Outcome, path: Path, images: Sequence[Array] = (), nifti: bool = False
 ) -> None:
     """The first of `images` lies under the outlines. NIfTI's first axis is drawn left to right."""
-    ratings, sizes = outcome.ratings, list(outcome.sizes().values())
+    ratings, sizes = outcome.ratings, list(outcome.sizes.values())
     page = Page("Consensus", f"Method: {outcome.method}")
     tiles = {"Raters": str(len(ratings.raters))} if ratings else {}
     if isinstance(ratings, Votes):
@@ -55,24 +57,26 @@ def write_report(
 
 def _outlines(page: Page, outcome: Outcome, images: Sequence[Array], nifti: bool) -> None:
     fusion, panel = outcome.fusion, outcome.ratings if isinstance(outcome.ratings, Panel) else None
-    labels, probability = fusion.labels, fusion.probability()
-    box = panel.box if panel else marked_box([labels])
-    view, spacing = _view(labels, box, outcome.spacing, nifti)
+    window, axis = _window(fusion, panel, nifti)
+    fusion, panel = fusion.cropped(window), panel and panel.cropped(window)
+    probability = fusion.probability()
+    spacing = tuple(size for n, size in enumerate(outcome.spacing) if n != axis)[
+        :: -1 if nifti else 1
+    ]
 
     def cut(volume: Array) -> Array:
-        return np.asarray(volume[view].T[::-1] if nifti else volume[view])
+        plane = volume if axis is None else volume.squeeze(axis)
+        return plane.T[::-1] if nifti else plane
 
-    drawn = {"consensus": (cut(labels), _CONSENSUS)}
+    drawn = {"consensus": (cut(fusion.labels), _CONSENSUS)}
     if outcome.reference is not None:
-        drawn["reference"] = (cut(np.nan_to_num(outcome.reference)), _REFERENCE)
-    where = "".join(
-        f" Slice {at} of axis {axis}." for axis, at in enumerate(view) if isinstance(at, int)
-    )
+        drawn["reference"] = (cut(np.nan_to_num(outcome.reference[window])), _REFERENCE)
+    where = "" if axis is None else f" Slice {window[axis].start} of axis {axis}."
     under = "the first image" if images else "the probability"
     with page.figure(f"Outlines over {under}.{where}", 10, 3.8 if panel else 5) as figure:
         every = list(figure.subplots(1, 4 if panel else 2))
         for axes in every[: 2 if panel else 1]:
-            draw_image(axes, cut(images[0] if images else probability), spacing)
+            draw_image(axes, cut(images[0][window] if images else probability), spacing)
         keys = [Line2D([], [], color=shade) for _, shade in drawn.values()]
         names, maps = list(drawn), {"Probability": (probability, 1.0)}
         if panel:
@@ -81,9 +85,7 @@ def _outlines(page: Page, outcome: Outcome, images: Sequence[Array], nifti: bool
                 "Raters" if len(panel.raters) <= _OUTLINED else f"First {_OUTLINED} raters"
             )
             for number, codes in enumerate(panel.codes[:_OUTLINED]):
-                whole = np.zeros(panel.shape, np.uint8)
-                whole[panel.box] = np.where(codes == UNRATED, 0, codes)
-                draw_outlines(axes, cut(whole), color(number))
+                draw_outlines(axes, cut(np.where(codes == UNRATED, 0, codes)), color(number))
                 keys.append(Line2D([], [], color=color(number)))
                 names.append(panel.raters[number])
             disagreement = panel.disagreement()
@@ -100,17 +102,20 @@ def _outlines(page: Page, outcome: Outcome, images: Sequence[Array], nifti: bool
         figure.legend(keys, names, loc="outside lower center", ncols=4)
 
 
-def _view(
-    labels: Array, box: tuple[slice, ...], spacing: tuple[float, ...], nifti: bool
-) -> tuple[tuple[slice | int, ...], tuple[float, ...]]:
-    """The surroundings of the box in the slice with the most marks, and that picture's spacing."""
-    view: list[slice | int] = [slice(max(part.start - 12, 0), part.stop + 12) for part in box]
-    sizes = list(spacing)
-    if labels.ndim == 3:
-        axis = int(np.argmin(labels.shape)) if 1 in labels.shape else 2 if nifti else 0
-        view[axis] = int(np.count_nonzero(np.moveaxis(labels, axis, 0), axis=(1, 2)).argmax())
-        del sizes[axis]
-    return tuple(view), tuple(sizes[::-1] if nifti else sizes)
+def _window(fusion: Fusion, panel: Panel | None, nifti: bool) -> tuple[Box, int | None]:
+    """The surroundings of the marks. Of a volume, the slice with the most, and its axis."""
+    box, shape = panel.box if panel else marked_box([fusion.labels]), fusion.shape
+    window = [
+        slice(max(part.start - _MARGIN, 0), min(part.stop + _MARGIN, length))
+        for part, length in zip(box, shape, strict=True)
+    ]
+    if len(shape) == 2:
+        return tuple(window), None
+    axis = int(np.argmin(shape)) if 1 in shape else 2 if nifti else 0
+    marks = np.moveaxis((fusion.table.argmax(axis=1) > 0)[fusion.index], axis, 0).sum(axis=(1, 2))
+    fullest = fusion.box[axis].start + int(marks.argmax())
+    window[axis] = slice(fullest, fullest + 1)
+    return tuple(window), axis
 
 
 def _raters(page: Page, outcome: Outcome) -> None:
@@ -149,10 +154,6 @@ def _interval(found: Interval, near_one: bool) -> str:
     value, low, high = (
         f"{x:.{5 if near_one else 3}f}" for x in (found.value, found.low, found.high)
     )
-    return (
-        "–"
-        if np.isnan(found.value)
-        else value
-        if np.isnan(found.low)
-        else f"{value} ({low} to {high})"
-    )
+    if np.isnan(found.value):
+        return "–"
+    return value if np.isnan(found.low) else f"{value} ({low} to {high})"

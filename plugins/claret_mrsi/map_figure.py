@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 
 from claret import Array
 from claret.report import color
-from claret.runtime import parallel_runs
+from claret.runtime import parallel_each
 from claret_mrsi.maps import ScanMaps
 from claret_mrsi.nosologic import Palette, nosologic_colors
 from claret_mrsi.slice_view import SliceView
@@ -86,7 +86,7 @@ def draw_map(figure: Figure, maps: ScanMaps, palette: Palette, footer: str) -> N
     slices, rows, columns = _layout(maps)
     panels = [figure.add_subplot(rows, columns, number + 1) for number in range(len(slices))]
     colors = maps.colors(palette)
-    pictures = parallel_runs(lambda run: _picture(maps, colors, slices[run.start]), len(slices), 1)
+    pictures = parallel_each(lambda z: _picture(maps, colors, z), slices)
     for axes, z, (view, picture) in zip(panels, slices, pictures, strict=True):
         _draw(axes, maps, z, view, picture)
     keys: list[Line2D | Patch] = [

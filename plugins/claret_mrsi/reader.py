@@ -119,4 +119,5 @@ def _finite(stored: Array) -> tuple[Array, int]:
         part[broken := ~np.isfinite(part).all(axis=-1)] = 0
         return int(broken.sum())
 
-    return fids, sum(parallel_runs(copy, fids.shape[1], 2**18 // max(fids[:, :1].size, 1)))
+    counts = parallel_runs(copy, stored.shape[1], 2**18 // max(stored[:, :1].size, 1))
+    return fids, sum(counts)

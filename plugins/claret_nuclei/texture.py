@@ -32,8 +32,8 @@ def texture(
     tables = np.zeros((len(levels), LEVELS, 2, len(_MEASURES)))
     nuclei = voxels.places, values, voxels.sizes, voxels.boxes(), levels
     _each_nucleus(nuclei, steps, len(spacing), tables)
-    tables = tables.reshape(-1, LEVELS, 2 * len(_MEASURES))
-    return np.hstack([tables.mean(axis=1), tables.std(axis=1), tables.max(axis=1)])
+    rows = tables.reshape(-1, LEVELS, 2 * len(_MEASURES))
+    return np.hstack([rows.mean(axis=1), rows.std(axis=1), rows.max(axis=1)])
 
 
 @kernel

@@ -71,7 +71,7 @@ def normalized_scores(rise: Array, quarter: Array) -> Array:
 
 def inlier_detection_score(inliers: Array, celsius: Array) -> float | None:
     """Equation 6, against the pixels that ever pass 41 °C. An empty mask scores best."""
-    hot = np.count_nonzero((celsius > THRESHOLD_C).any(axis=-1))
+    hot = np.count_nonzero(np.fmax.reduce(celsius, axis=-1) > THRESHOLD_C)
     return abs(hot - np.count_nonzero(inliers)) / hot if hot else None
 
 

@@ -9,14 +9,17 @@ incoming links and O the weighted sum over its moves and divisions, its total we
 Its message to a link is the part of Z with that link, over the part without.
 """
 
+from itertools import pairwise
+
 import attrs
 import numpy as np
 
 from claret import Array
-from claret.runtime import check_abort, kernel
+from claret.runtime import check_abort, kernel, parallel_each
 
 MOST_SWEEPS = 100
 _TOLERANCE = 1e-3
+_FEWEST_IN_A_PART = 20_000
 
 
 @attrs.frozen(eq=False)
@@ -34,26 +37,48 @@ class Events:
         """The events of consecutive frames as one."""
         offsets = np.cumsum([0] + [len(part.source) for part in parts[:-1]], dtype=np.int32)
         shifted = [attrs.evolve(p, pairs=p.pairs + o) for p, o in zip(parts, offsets, strict=True)]
-        return cls(*map(np.concatenate, zip(*map(attrs.astuple, shifted), strict=True)))
+        return cls(
+            *parallel_each(np.concatenate, [*zip(*map(attrs.astuple, shifted), strict=True)])
+        )
+
+    def starts(self, detections: int) -> list[Array]:
+        """Where each detection's links begin, and where its pairs do."""
+        rows = np.arange(detections + 1, dtype=self.source.dtype)
+        sources = self.source, self.source[self.pairs[:, 0]]
+        return parallel_each(lambda each: np.searchsorted(each, rows), sources)
 
 
 def link_odds(events: Events, birth: Array, death: Array, spurious: float) -> Array:
     """The odds that each link is part of the lineage."""
-    rows = np.arange(len(birth) + 1)
-    outgoing = np.searchsorted(events.source, rows)
-    dividing = np.searchsorted(events.source[events.pairs[:, 0]], rows)
+    outgoing, dividing = events.starts(len(birth))
     incoming, arrivals = _group(events.target, len(birth))
     forward, backward = events.move.astype(float), np.ones(len(events.move))
     belief, waiting = np.zeros(len(events.move), np.float32), np.ones(len(birth), np.bool_)
     graph = (outgoing, dividing, incoming, arrivals, events.source, events.target, events.pairs)
     weights = (events.move, events.division, birth, death)
+    parts = _parts(outgoing, events.target)
+
+    def update(some: list[tuple[int, int]]) -> None:
+        state = forward, backward, belief, waiting
+        parallel_each(lambda rows: _sweep(graph, weights, spurious, *state, *rows), some)
+
     for sweep in range(MOST_SWEEPS):
         check_abort()
         waiting |= sweep < 4 or sweep % 16 == 0
-        _sweep(graph, weights, spurious, forward, backward, belief, waiting)
+        update(parts[::2])
+        update(parts[1::2])
         if not waiting.any():
             break
     return np.asarray(forward * backward)
+
+
+def _parts(outgoing: Array, target: Array) -> list[tuple[int, int]]:
+    """Runs of rows that no link jumps over. So every other one can be updated at the same time."""
+    ends, rows = [0], len(outgoing) - 1
+    while ends[-1] < rows:
+        reached = int(target[: outgoing[ends[-1]]].max(initial=0)) + 1
+        ends.append(min(max(ends[-1] + _FEWEST_IN_A_PART, reached), rows))
+    return list(pairwise(ends))
 
 
 @kernel
@@ -80,11 +105,13 @@ def _sweep(
     backward: Array,
     belief: Array,
     waiting: Array,
+    start: int,
+    stop: int,
 ) -> None:
     """Update the `waiting` detections. One that changes a link's belief wakes the other end."""
     outgoing, dividing, incoming, arrivals, source, target, pairs = graph
     move, division, birth, death = weights
-    for row in range(len(birth)):
+    for row in range(start, stop):
         if not waiting[row]:
             continue
         waiting[row] = False

@@ -7,7 +7,7 @@ call, it settles on one side. So the odds of each such exchange are added to its
 import numpy as np
 
 from claret import Array
-from claret.runtime import kernel
+from claret.runtime import kernel, parallel_runs
 from claret_tracking.beliefs import Events
 
 
@@ -17,18 +17,20 @@ def confidence(events: Events, probability: Array, parent: Array) -> Array:
     belief = 1 - np.bincount(events.target, probability, len(parent))
     belief[parent >= 0] = 0
     belief[events.target[chosen]] = probability[chosen]
-    outgoing = np.searchsorted(events.source, np.arange(len(parent) + 1))
+    outgoing, dividing = events.starts(len(parent))
     graph = (outgoing, events.source, events.target, parent)
-    dividing = np.searchsorted(events.source[events.pairs[:, 0]], np.arange(len(parent) + 1))
     weights = (events.move, dividing, events.pairs, events.division)
-    return np.asarray(np.clip(belief, 0, 1) / (1 + _exchange_odds(chosen, graph, weights)))
+    odds = np.zeros(len(parent))
+    parallel_runs(lambda run: _add_exchanges(chosen[run], graph, weights, odds), len(chosen), 2**14)
+    return np.asarray(np.clip(belief, 0, 1) / (1 + odds))
 
 
 @kernel
-def _exchange_odds(chosen: Array, graph: tuple[Array, ...], weights: tuple[Array, ...]) -> Array:
+def _add_exchanges(
+    chosen: Array, graph: tuple[Array, ...], weights: tuple[Array, ...], odds: Array
+) -> None:
     """For each child a of i, the sum over children b of j of w(i→b) w(j→a) / (w(i→a) w(j→b))."""
     outgoing, source, target, parent = graph
-    odds = np.zeros(len(parent))
     for link in chosen:
         i, a = source[link], target[link]
         for other in range(outgoing[i], outgoing[i + 1]):
@@ -36,7 +38,6 @@ def _exchange_odds(chosen: Array, graph: tuple[Array, ...], weights: tuple[Array
             j = parent[b]
             if j >= 0 and j != i:
                 odds[a] += _gain(j, b, a, graph, weights) * _gain(i, a, b, graph, weights)
-    return odds
 
 
 @kernel

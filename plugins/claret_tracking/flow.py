@@ -3,7 +3,7 @@
 import numpy as np
 
 from claret import Array
-from claret.runtime import kernel, parallel_map
+from claret.runtime import kernel, parallel_each, parallel_map
 from claret_tracking.lineage import Lineage
 from claret_tracking.movie import NEIGHBORS, Movie
 from claret_tracking.neighbors import nearest
@@ -40,7 +40,9 @@ def predict_steps(movie: Movie, lineage: Lineage) -> Array:
     steps[~known] = 0
     totals, counts = (np.add.reduceat(each, movie.starts[:-1]) for each in (steps, 1.0 * known))
     drift = (totals[movie.frame] - steps) / np.maximum(counts[movie.frame] - known, 1)[:, None]
-    near, wide = (_local_flow(movie.neighbors, k, steps, known, drift) for k in (5, NEIGHBORS))
+    near, wide = parallel_each(
+        lambda k: _local_flow(movie.neighbors, k, steps, known, drift), (5, NEIGHBORS)
+    )
     last = movie.positions - (movie.positions + drift + wide)[lineage.parent]
     last *= ((lineage.parent >= 0) & known[lineage.parent])[:, None]
     own = last * lineage.continues[:, None]

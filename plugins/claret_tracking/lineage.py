@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from claret import Array, InputError
+from claret.runtime import parallel_each
 
 DOUBTFUL = 0.9
 """A link with a lower confidence is worth a look."""
@@ -56,9 +57,15 @@ class Detections:
 
     def frames(self) -> dict[float, Array]:
         """The rows of each time that has any, in an order that does not depend on the input's."""
-        order = np.lexsort([*self.features.values(), *self.positions.T, self.t])
+        order, keys = (
+            np.argsort(self.t, kind="stable"),
+            [*self.features.values(), *self.positions.T],
+        )
         times, starts = np.unique(self.t[order], return_index=True)
-        return dict(zip(times.tolist(), np.split(order, starts)[1:], strict=True))
+        frames = parallel_each(
+            lambda rows: rows[np.lexsort([key[rows] for key in keys])], np.split(order, starts)[1:]
+        )
+        return dict(zip(times.tolist(), frames, strict=True))
 
 
 @attrs.frozen(eq=False, slots=False)

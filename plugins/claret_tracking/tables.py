@@ -11,6 +11,7 @@ import pandas as pd
 
 from claret import Array, InputError
 from claret.io import Table, fold_case, read_table
+from claret.runtime import parallel_each
 from claret_tracking.lineage import Detections, Lineage
 
 _AXIS = ("{}", "position{}", "pos{}", "{}position", "centroid{}", "{}centroid", "center{}", "{}m")
@@ -91,7 +92,8 @@ class DetectionTable:
         measured = [name for name in found if name and table.is_numeric(name)]
         features = {name: table.numbers(name, required=False) for name in measured}
         detections = Detections(table.numbers(time), table.numbers(axes) * scale, features)
-        rows = pd.DataFrame({name: _as_given(table, name) for name in table.columns})
+        given = parallel_each(lambda name: _as_given(table, name), table.columns)
+        rows = pd.DataFrame(dict(zip(table.columns, given, strict=True)))
         if column := _find(table, "id"):
             ids = _checked_ids(table, column, rows[column])
         else:

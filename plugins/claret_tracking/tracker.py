@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array, Component, InputError, create, parameter
-from claret.runtime import parallel_map
+from claret.runtime import parallel_map, resumed
 from claret_tracking.beliefs import Events, link_odds
 from claret_tracking.candidates import find_candidates
 from claret_tracking.costs import Costs, Evidence, LinkingCost, Links
@@ -48,20 +48,27 @@ class Tracker(Component):
         costs = [create("linking-cost", c) if isinstance(c, str) else c for c in self.costs]
         parent, sure = np.full(len(detections), -1), np.ones(len(detections))
         windows = list(_windows(detections, self.max_gap))
-        for part_number, (rows, kept) in enumerate(windows, 1):
-            part = detections.take(rows)
-            movie = Movie.of(attrs.evolve(part, t=part.t / part.interval, interval=1))
-            lineage, rates = first_links(movie), Rates()
-            for number in range(self.passes):
-                stage = f"Linking part {part_number} of {len(windows)}, pass {number + 1}"
-                earlier, lineage = lineage, self._relink(movie, lineage, rates, costs, stage)
-                rates = Rates.of(movie, lineage)
-                if number and np.mean(earlier.parent != lineage.parent) < _SETTLED:
-                    break
-            assert lineage.confidence is not None
-            parent[rows[kept]] = np.where(lineage.parent >= 0, rows[lineage.parent], -1)[kept]
-            sure[rows[kept]] = lineage.confidence[kept]
+        for number, (rows, kept) in enumerate(windows, 1):
+            stage = f"Linking part {number} of {len(windows)}"
+            found, confidence = resumed(self._solve, detections.take(rows), costs, stage)
+            parent[rows[kept]] = np.where(found >= 0, rows[found], -1)[kept]
+            sure[rows[kept]] = confidence[kept]
         return at_most_two_children(Lineage(detections, parent), sure)
+
+    def _solve(
+        self, part: Detections, costs: Sequence[LinkingCost], stage: str
+    ) -> tuple[Array, Array]:
+        """One window's parents and their confidence."""
+        movie = Movie.of(attrs.evolve(part, t=part.t / part.interval, interval=1))
+        lineage, rates = first_links(movie), Rates()
+        for number in range(self.passes):
+            earlier = lineage
+            lineage = self._relink(movie, earlier, rates, costs, f"{stage}, pass {number + 1}")
+            rates = Rates.of(movie, lineage)
+            if number and np.mean(earlier.parent != lineage.parent) < _SETTLED:
+                break
+        assert lineage.confidence is not None
+        return lineage.parent, lineage.confidence
 
     def _relink(
         self, movie: Movie, lineage: Lineage, rates: Rates, costs: Sequence[LinkingCost], stage: str

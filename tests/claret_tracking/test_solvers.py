@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+import claret
 from claret_tracking import Detections, PaperTracker
 from claret_tracking.assignment import assign
 from claret_tracking.beliefs import Events, link_odds
@@ -66,6 +67,19 @@ def test_beliefs_equal_enumeration_where_the_candidates_form_no_loop(seed):
         total, with_link = total + weight, with_link + weight * on
     odds = link_odds(graph, birth, death, 0.3)
     assert odds / (1 + odds) == pytest.approx(with_link / total, abs=2e-3)
+
+
+def test_a_long_chain_gets_the_same_beliefs_in_parts_on_any_number_of_cores(monkeypatch):
+    rng, cells = np.random.default_rng(0), np.arange(60)
+    graph = events(cells[:-7], cells[7:], rng.lognormal(size=53))
+    ends = rng.random((2, 60)) + 0.1
+    in_one_part = link_odds(graph, *ends, 0.3)
+    monkeypatch.setattr("claret_tracking.beliefs._FEWEST_IN_A_PART", 2)
+    with claret.using(jobs=1):
+        serial = link_odds(graph, *ends, 0.3)
+    with claret.using(jobs=3):
+        assert np.array_equal(link_odds(graph, *ends, 0.3), serial)
+    assert serial / (1 + serial) == pytest.approx(in_one_part / (1 + in_one_part), abs=3e-3)
 
 
 def test_the_confidence_of_two_cells_that_may_have_changed_places():

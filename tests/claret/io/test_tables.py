@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -85,6 +87,22 @@ def test_bad_tables_name_the_place_and_the_cause(tmp_path, content, message):
 def test_labels_in_any_letter_case_are_one_class(tmp_path):
     (path := tmp_path / "t.csv").write_text("label,x\nTumor,1\ntumor,1\n TUMOR,1\ntumor,1\nn/a,1\n")
     assert read_table(path).names("label").tolist() == ["tumor"] * 4 + [""]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(), st.floats(width=32), st.integers(-(2**63), 2**63 - 1), st.text('aä1,;"\n ')
+        ),
+        min_size=1,
+    )
+)
+def test_written_cells_are_what_the_csv_module_and_float_read_back(rows):
+    table = pd.DataFrame(rows, columns=["a", 'b,"', "c", "d"]).astype({'b,"': "f4"})
+    heading, *cells = csv.reader(io.StringIO(csv_text(table)))
+    found = [(float(a or "nan"), np.float32(b or "nan"), int(c), d) for a, b, c, d in cells]
+    assert heading == list(table)
+    np.testing.assert_equal(found, rows)
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():

@@ -1,10 +1,12 @@
 import threading
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import claret
-from claret.runtime import parallel_map, parallel_stream
+from claret.runtime import parallel_each, parallel_map, parallel_runs, parallel_stream
 
 
 def draw(item, shared, rng):
@@ -29,6 +31,19 @@ def test_results_depend_on_the_seed_and_the_keys_only():
 def test_a_map_inside_a_map_is_serial_and_has_seeds_of_its_own():
     (serial, first), (also, second) = parallel_map(nested, {0: 0, 1: 0}, None).values()
     assert serial and also and first != second
+
+
+def test_a_lone_item_leaves_the_cores_to_the_map_inside_it():
+    meeting = threading.Barrier(2, timeout=10)
+    with claret.using(jobs=2):
+        found = parallel_map(lambda *_: parallel_each(meeting.wait, [None, None]), {0: 0}, None)
+    assert sorted(found[0]) == [0, 1]
+
+
+@given(st.integers(0, 50), st.integers(0, 9))
+def test_runs_cover_each_row_once_and_in_order(count, size):
+    runs = parallel_runs(lambda run: range(99)[run], count, size)
+    assert [row for run in runs for row in run] == [*range(count)]
 
 
 def test_tasks_have_one_blas_thread():
