@@ -1,10 +1,12 @@
-"""The errors that users are meant to read."""
+"""The errors and cautions that users are meant to read."""
 
 import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+
+DISCLAIMER = "CLARET is research software, not a medical device."
 
 
 class InputError(ValueError):
@@ -45,6 +47,15 @@ def reading(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"{path}: the text is not UTF-8. Save it as UTF-8") from error
     except Exception as error:
         raise InputError(f"{path}: cannot be read as {what} ({error})") from error
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name before the message of code that knows only arrays."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

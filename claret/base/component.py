@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import attrs
 
-from claret.errors import InputError, listed
+from claret.errors import InputError, listed, naming
 from claret.registry import installed
 
 MOST_GRID_VALUES = 1000
@@ -166,10 +166,8 @@ class Component(ABC):
             raise InputError(
                 f"{self.registered_name()} has no parameter {unknown[0]!r}. It has: {known}"
             )
-        try:
+        with naming(self.registered_name()):
             copy = type(self)(**self.settings() | values)
-        except InputError as error:
-            raise InputError(f"{self.registered_name()}: {error}") from None
         object.__setattr__(copy, "given", self.given.union(values))
         return copy
 

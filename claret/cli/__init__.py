@@ -1,5 +1,16 @@
 """The command line. A plugin's command is built with `command`."""
 
-from claret.cli.frame import FURTHER_OUTPUT, Output, Summary, command
+from claret.cli.frame import Output, Summary, command
+from claret.cli.options import FURTHER_OUTPUT, INPUT, POSITIVE, SPACING, Number, method_option
 
-__all__ = ["FURTHER_OUTPUT", "Output", "Summary", "command"]
+__all__ = [
+    "FURTHER_OUTPUT",
+    "INPUT",
+    "POSITIVE",
+    "SPACING",
+    "Number",
+    "Output",
+    "Summary",
+    "command",
+    "method_option",
+]

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from claret.cli.frame import Output, Summary, command
+from claret.cli.options import INPUT
 from claret.report.comparison_report import comparison_page, conclusion
 from claret.suite.compare import compare_studies
 from claret.suite.study import Study
 
 
 @command(output="The HTML file.", report=False)
-@click.argument("studies", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("studies", nargs=-1, required=True, type=INPUT)
 @click.option("--task", help="Which task, if the studies have several.")
 def compare(studies: tuple[Path, ...], out: Output, task: str | None) -> Summary:
     """Rank the classifiers of several STUDIES, each on other patients, by Friedman's test."""

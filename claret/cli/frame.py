@@ -13,11 +13,9 @@ import attrs
 import click
 
 from claret.cli.interruption import interruptibly
+from claret.cli.options import FURTHER_OUTPUT, Command
 from claret.errors import InputError
 from claret.io.output import check_output, staged
-
-FURTHER_OUTPUT = click.Path(path_type=Path)
-"""The type of an option that names a path to write. Pass its value to `Output.beside`."""
 
 
 class BadInput(click.ClickException):
@@ -86,7 +84,7 @@ def command(
                 interruptibly(summary.then, runtime)
             sys.exit(summary.status)
 
-        made: click.Command = click.command(**settings)(run)
+        made: click.Command = click.command(cls=Command, **settings)(run)
         made.params += _options(output, report)
         return made
 
@@ -96,9 +94,15 @@ def command(
 def _options(output: str | None, report: bool) -> list[click.Option]:
     common = [
         click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object."),
-        click.Option(["--jobs"], type=click.IntRange(1, 1024), help="Cores.  [default: all]"),
         click.Option(
-            ["--seed"], type=click.IntRange(0), default=0, help="Random seed.  [default: 0]"
+            ["--jobs"], type=click.IntRange(1, 1024), metavar="N", help="Cores.  [default: all]"
+        ),
+        click.Option(
+            ["--seed"],
+            type=click.IntRange(0),
+            default=0,
+            metavar="N",
+            help="Random seed.  [default: 0]",
         ),
         click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
     ]

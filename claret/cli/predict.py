@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from claret.cli.frame import Output, Summary, command
+from claret.cli.options import INPUT
 from claret.cli.source_options import given, source_options
 from claret.suite.study import Study
 
 
 @command(output="A CSV file for a table; a folder for scans.")
-@click.argument("study", type=click.Path(path_type=Path))
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("study", type=INPUT)
+@click.argument("data", type=INPUT)
 @click.option("--classifier", help="Which of the study's classifiers.  [default: the best]")
 @source_options("predict")
 def predict(

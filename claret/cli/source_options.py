@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from claret.base.component import Parameter
+from claret.cli.options import INPUT
 from claret.registry import installed
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -44,6 +45,6 @@ def _form(declared: Parameter) -> dict[str, Any]:
     if kind is bool:
         return {"is_flag": True}
     return {
-        "type": click.Path(path_type=Path) if kind is Path else kind,
+        "type": INPUT if kind is Path else kind,
         "multiple": origin is tuple,
     }

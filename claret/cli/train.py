@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from claret.cli.frame import Output, Summary, command
+from claret.cli.options import INPUT, Number
 from claret.cli.source_options import given, source_options
 from claret.cli.study_summary import study_summary
 from claret.suite.data import open_data
@@ -14,14 +15,14 @@ from claret.suite.suite_file import load_suite
 
 
 @command(output="The study file, such as study.h5. Its report is written beside it.")
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", type=INPUT)
 @click.option("--suite", metavar="NAME|FILE", help="A packaged suite or a TOML file.")
-@click.option("--test", type=click.Path(path_type=Path), help="Test on this, not in folds.")
+@click.option("--test", type=INPUT, help="Test on this, not in folds.")
 @click.option("--folds", type=int, help="Folds of the cross-validation.  [default: 8]")
 @click.option("--classifier", multiple=True, help="Use only this classifier; may be repeated.")
 @click.option("--positive", metavar="CLASS", help="The positive class.  [default: the rarest]")
 @click.option("--metric", help="The statistic to tune and choose by.  [default: auc]")
-@click.option("--sensitivity", type=float, help="Set the threshold for this sensitivity.")
+@click.option("--sensitivity", type=Number(), help="Set the threshold for this sensitivity.")
 @click.option("--per-patient", is_flag=True, default=None, help="Judge patients, not rows.")
 @source_options("train")
 def train(

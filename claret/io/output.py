@@ -1,7 +1,9 @@
 """Output appears whole or not at all."""
 
+import ctypes
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +14,10 @@ from claret.errors import InputError
 _MARKER = ".claret-output"
 """Lists what CLARET put into a folder, which is all that ``--force`` may delete there."""
 
-_unfinished: set[Path] = set()
+_unfinished: dict[Path, Path] = {}
+"""The target of each path that is being staged."""
+_WORKING_FOLDER, _EXCHANGE = -100, 2
+"""Linux's AT_FDCWD and RENAME_EXCHANGE."""
 
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> None:
@@ -38,15 +43,18 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) ->
 def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[Path]:
     """Give a scratch path of the same name, and move it to `path` if the block succeeds.
 
-    Create a file or a folder there. Only a folder with the `mark` can be replaced later.
+    Create a file or a folder there. Only a folder with the `mark` can be replaced later. A path
+    within a folder that is being staged becomes a part of that.
     """
-    check_output(Path(path), force)
     target = Path(path).resolve()
+    for new, folder in list(_unfinished.items()):
+        if folder in target.parents:
+            target = new / target.relative_to(folder)
+    check_output(Path(path), force)
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".claret-unfinished-", dir=target.parent))
-    _unfinished.add(scratch)
+    _unfinished[new := scratch / target.name] = target
     try:
-        new = scratch / target.name
         yield new
         if mark and new.is_dir():
             (new / _MARKER).write_text("\n".join(_files(new)), "utf-8")
@@ -54,17 +62,19 @@ def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[
             if file.is_file():
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
-        _unfinished.discard(scratch)
+        del _unfinished[new]
         _replace(new, target)
     finally:
-        _unfinished.discard(scratch)
+        _unfinished.pop(new, None)
         shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _replace(new: Path, target: Path) -> None:
-    """One rename cannot replace a folder, so that is first moved beside the new one."""
+    """One rename cannot replace a folder. So the two change places, or the old one goes first."""
     old = new.with_name(f"{new.name}.old")
     if target.exists() and (target.is_dir() or new.is_dir()):
+        if _exchanged(new, target):
+            return
         target.rename(old)
     try:
         new.replace(target)
@@ -74,10 +84,17 @@ def _replace(new: Path, target: Path) -> None:
         raise
 
 
+def _exchanged(one: Path, other: Path) -> bool:
+    """Swap two paths in one step, where the system and the file system can."""
+    rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
+    places = _WORKING_FOLDER, bytes(one), _WORKING_FOLDER, bytes(other)
+    return bool(rename and rename(*places, _EXCHANGE) == 0)
+
+
 def discard_unfinished() -> None:
     """Delete what is being staged, for a process that is about to end at once."""
-    for scratch in list(_unfinished):
-        shutil.rmtree(scratch, ignore_errors=True)
+    for new in list(_unfinished):
+        shutil.rmtree(new.parent, ignore_errors=True)
 
 
 def _files(folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, get_origin
 import attrs
 
 from claret.base.component import Parameter, create, linear, logarithmic
-from claret.errors import InputError, listed
+from claret.errors import InputError, listed, naming
 from claret.io.toml import read_toml, structure
 from claret.registry import installed
 from claret.suite.contender import Contender
@@ -46,10 +46,8 @@ def load_suite(name: str | Path) -> TrainTestSuite:
     """A packaged suite by name, or a TOML file."""
     path = suite_path(name)
     settings = read_toml(path)
-    try:
+    with naming(path):
         return suite_from(settings)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def suite_from(settings: Mapping[str, Any]) -> TrainTestSuite:

@@ -7,29 +7,35 @@ import attrs
 import click
 
 from claret import InputError
-from claret.cli import FURTHER_OUTPUT, Output, Summary, command
+from claret.cli import (
+    FURTHER_OUTPUT,
+    INPUT,
+    POSITIVE,
+    Output,
+    Summary,
+    command,
+    method_option,
+)
+from claret.errors import DISCLAIMER
 from claret_angiography.jobs import EnFaceJob, VolumeJob
 from claret_angiography.reading import is_en_face
 
-_FILE = click.Path(path_type=Path)
-_MICRONS = click.FloatRange(1e-3, 1e5)
 
-
-@command(output="The folder to write.")
-@click.argument("source", metavar="INPUT", type=_FILE)
-@click.option("--method", type=click.Choice(["default", "paper"]), default="default")
-@click.option("--labels", type=_FILE, help="(position, z, x): 0 unlabeled, 1 background, 2 vessel.")
+@command(output="The folder to write.", epilog=DISCLAIMER)
+@click.argument("source", metavar="INPUT", type=INPUT)
+@method_option
+@click.option("--labels", type=INPUT, help="(position, z, x): 0 unlabeled, 1 background, 2 vessel.")
 @click.option("--classifier", help="To train on the labels.  [default: logistic-regression]")
-@click.option("--model", type=_FILE, help="Use a saved model. Labels then only score it.")
+@click.option("--model", type=INPUT, help="Use a saved model. Labels then only score it.")
 @click.option("--save-model", type=FURTHER_OUTPUT, help="Save what was learned from the labels.")
-@click.option("--pixel-size", type=_MICRONS, metavar="UM", help="Of square en face pixels, in µm.")
+@click.option("--pixel-size", type=POSITIVE, metavar="UM", help="Of square en face pixels, in µm.")
 @click.option(
-    "--spacing", nargs=2, type=_MICRONS, metavar="Y X", help="Between rows and columns, in µm."
+    "--spacing", nargs=2, type=POSITIVE, metavar="Y X", help="Between rows and columns, in µm."
 )
 @click.option("--axes", help="The file's order of position, repeat, z and x.  [default: przx]")
 @click.option("--dataset", help="The array to read from a file that holds several.")
 @click.option("--repeats", type=click.IntRange(2), help="Frames per position in a plain stack.")
-@click.option("--structure", type=_FILE, help="The structure volume. INPUT is then ready flow.")
+@click.option("--structure", type=INPUT, help="The structure volume. INPUT is then ready flow.")
 @click.option("--spectra", is_flag=True, help="INPUT holds spectra, even in wavenumber.")
 @click.option("--masked-volume", is_flag=True, help="Also write the masked flow.")
 @click.option(
@@ -41,7 +47,7 @@ def angio(source: Path, out: Output, pixel_size: float | None, **options: Any) -
     """Clean an OCT angiogram and measure its vessels.
 
     INPUT is a volume of repeated B-frames (NPY, HDF5, MAT or TIFF), an en face image, or a folder
-    of en face images. This is research software.
+    of en face images.
     """
     if pixel_size and options["spacing"]:
         raise InputError("Give --pixel-size or --spacing, not both")

@@ -1,8 +1,6 @@
 """What the command does with a volume, and with en face images."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +10,7 @@ from numpy.random import Generator
 
 from claret import InputError
 from claret.cli import Output, Summary
+from claret.errors import DISCLAIMER, naming
 from claret.io import Image, load, save, write_image, write_table
 from claret.runtime import parallel_stream
 from claret_angiography.angiogram import clean
@@ -55,11 +54,11 @@ class VolumeJob:
         """Mask, project, measure and write."""
         if (self.classifier or self.save_model) and (self.model or not self.labels):
             raise InputError("--classifier and --save-model need --labels, and no --model")
-        model_file = out.beside(self.save_model).path.resolve() if self.save_model else None
+        model_file = out.beside(self.save_model).path if self.save_model else None
         layout = self.axes, self.dataset, self.structure, self.repeats, self.spectra
         volume = open_volume(self.source, *layout)
         training = self._training(volume)
-        with _naming(self.source):
+        with naming(self.source):
             result = clean(volume, training.masker)
         view = EnFace(result.unmasked, result.projection, measure(result.vessels(), self.spacing))
         levels = nearest_level(result.peaks, level_centers(result.peaks)) + 1
@@ -80,9 +79,7 @@ class VolumeJob:
 
                 page = volume_page(self.source.name, view, volume, result, training)
                 page.write(folder / "report.html")
-            if model_file and model_file.is_relative_to(home := out.path.resolve()):
-                save(training.masker, folder / model_file.relative_to(home))
-            elif model_file:
+            if model_file:
                 save(training.masker, model_file)
         line = (
             "Noise level {noise_level}, held out: sensitivity {sensitivity:.1%}, "
@@ -101,10 +98,10 @@ class VolumeJob:
                 masker, PaperMasker if self.method == "paper" else Masker | PaperMasker
             ):
                 raise InputError(f"{self.model}: this is no model of angio's {self.method} method")
-            with _naming(self.source):
+            with naming(self.source):
                 return score(volume, labels, masker)
         if labels:
-            with _naming(f"{self.source} with {self.labels}"):
+            with naming(f"{self.source} with {self.labels}"):
                 return train(volume, labels, self.classifier, self.method)
         if self.method == "paper":
             raise InputError(f"{self.source}: the paper's method needs --labels or --model")
@@ -161,14 +158,6 @@ def _analyze(file: Path, job: EnFaceJob, rng: Generator) -> EnFace:
     return analyze_en_face(image, job.spacing or pixel_size_um(file), job.method, job.stripes)
 
 
-@contextmanager
-def _naming(source: object) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
-
-
 def _write_images(view: EnFace, folder: Path, prefix: str) -> None:
     images = {
         "projection": view.after.astype(np.float32),
@@ -187,5 +176,5 @@ def _summary(rows: list[dict[str, Any]], out: Output, more: list[str], **data: A
     )
     lines = [line.format(**row) for row in rows[:_MOST_SHOWN]]
     lines += [f"… and {len(rows) - _MOST_SHOWN} more images"] * (len(rows) > _MOST_SHOWN)
-    lines += [*more, f"Wrote {out.path}. This is research software, not a medical device."]
+    lines += [*more, f"Wrote {out.path}. {DISCLAIMER}"]
     return Summary({"metrics": rows, **data, "output": out.path}, lines)

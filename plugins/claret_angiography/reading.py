@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
-from claret.errors import listed, reading
-from claret.io import check_size, read_image
+from claret.errors import listed, naming, reading
+from claret.io import check_size, read_image, tiff_spacing
 from claret_angiography.containers import SUFFIXES, TIFF_SUFFIXES, Content, contents
 from claret_angiography.volume import Volume
 
@@ -16,7 +16,6 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", *TIFF_SUFFIXES)
 _MOST_REPEATS = 16
 """A longer axis is taken for the repeats only if the user says so."""
 _SLAB_VALUES = 2**25
-_MICRONS = {"um": 1, "µm": 1, "\\u00B5m": 1, "micron": 1, "microns": 1, "mm": 1e3, "nm": 1e-3}
 
 
 @attrs.frozen(eq=False)
@@ -80,10 +79,8 @@ def open_volume(
         if not axes:
             _check_usual_order(path, content.shape)
         parts = [_ordered(path, content, axes, "przx")]
-    try:
+    with naming(path):
         return Volume(parts[0], parts[1] if parts[1:] else None, spectra)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def read_labels(path: Path, shape: tuple[int, int, int]) -> dict[int, Array]:
@@ -136,15 +133,9 @@ def read_en_face(path: Path | str, dataset: str | None = None) -> Array:
 
 
 def pixel_size_um(path: Path) -> tuple[float, float] | None:
-    """Between rows and between columns, from ImageJ's calibration. Dots per inch are for print."""
-    if path.suffix.lower() not in TIFF_SUFFIXES:
-        return None
-    import tifffile
-
-    with reading(path, "TIFF"), tifffile.TiffFile(path) as file:
-        microns = _MICRONS.get((file.imagej_metadata or {}).get("unit", ""))
-        across, down = file.pages.first.resolution
-    return (microns / down, microns / across) if microns and across and down else None
+    """Between rows and between columns, if the file states it."""
+    sizes = tiff_spacing(path, unknown_unit=None)
+    return (sizes["y"], sizes["x"]) if sizes.keys() >= {"y", "x"} else None
 
 
 def _choose(path: Path, dataset: str | None, usual: str = "") -> Content:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from claret import Array
+from claret.errors import DISCLAIMER
 from claret.report import Page
 from claret_angiography.angiogram import Angiogram
 from claret_angiography.en_face import EnFace
@@ -23,12 +24,11 @@ _TILES = {
     "branch_points": ("Branch points", "{:,}"),
     "tortuosity": ("Tortuosity", "{:.3f}"),
 }
-_SUBTITLE = "Research software, not a medical device"
 
 
 def en_face_page(rows: list[dict[str, Any]], views: Mapping[str, EnFace], stripes: str) -> Page:
     """The measures of all images, and pictures of the `views`."""
-    page = Page("Angiography", _SUBTITLE)
+    page = Page("Angiography", DISCLAIMER)
     if len(rows) > 1:
         page.table(rows, "Measures of all images")
     if len(rows) > len(views):
@@ -42,7 +42,7 @@ def volume_page(
     name: str, view: EnFace, volume: Volume, result: Angiogram, training: Training
 ) -> Page:
     """The projection's pictures, the quietest and the noisiest frame, and table 1."""
-    page = Page("Angiography", _SUBTITLE)
+    page = Page("Angiography", DISCLAIMER)
     _add_view(page, name, view, "rows")
     page.heading("Frames")
     peaks = np.nan_to_num(result.peaks)

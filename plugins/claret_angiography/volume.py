@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret.errors import naming
 from claret_angiography.background import BLOCK, block_means
 from claret_angiography.flow import Frame, depth_profiles
 
@@ -59,15 +60,13 @@ class Volume:
         values = self.values[slab.start : slab.stop]
         structures = None if self.structure is None else self.structure[slab.start : slab.stop]
         for n, position in enumerate(slab):
-            try:
+            with naming(f"position {position}"):
                 if structures is None:
                     frame = Frame.of(self._profiles(values[n]), correct_phase)
                 else:
                     frame = _ready(values[n], structures[n])
                 if not np.isfinite(frame.flow.max() + frame.structure.max()):
                     raise InputError("it holds NaN or infinite values")
-            except InputError as error:
-                raise InputError(f"position {position}: {error}") from error
             yield frame
 
     def _profiles(self, repeats: Array) -> Array:

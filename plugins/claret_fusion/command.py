@@ -1,15 +1,12 @@
 """``claret fuse``."""
 
 import tomllib
-from pathlib import Path
 from typing import Any
 
 import click
 
 from claret import InputError, create
-from claret.cli import FURTHER_OUTPUT, Output, Summary, command
-
-_FILE = click.Path(path_type=Path)
+from claret.cli import FURTHER_OUTPUT, INPUT, SPACING, Output, Summary, command
 
 
 def _settings(
@@ -25,14 +22,8 @@ def _settings(
     return settings
 
 
-def _spacing(
-    context: click.Context, option: click.Parameter, text: str | None
-) -> tuple[float, ...] | None:
-    return tuple(click.FLOAT(part, option, context) for part in text.split(",")) if text else None
-
-
 @command(output="The consensus: an image, or a table for votes. Its report is written beside it.")
-@click.argument("inputs", nargs=-1, type=_FILE, metavar="MASK... | VOTES")
+@click.argument("inputs", nargs=-1, type=INPUT, metavar="MASK... | VOTES")
 @click.option("--method", help="A fuser from `claret plugins list`.  [default: auto]")
 @click.option(
     "--set",
@@ -42,8 +33,8 @@ def _spacing(
     callback=_settings,
     help="A parameter of the method; may be repeated.",
 )
-@click.option("--image", "images", multiple=True, type=_FILE, help="One modality; may be repeated.")
-@click.option("--reference", type=_FILE, help="Score the consensus against this mask or table.")
+@click.option("--image", "images", multiple=True, type=INPUT, help="One modality; may be repeated.")
+@click.option("--reference", "--truth", type=INPUT, help="A true mask or table to compare with.")
 @click.option("--probability", type=FURTHER_OUTPUT, help="Write the probability of being marked.")
 @click.option(
     "--class-probabilities", type=FURTHER_OUTPUT, help="Write a stack of one map per label."
@@ -53,9 +44,9 @@ def _spacing(
 @click.option(
     "--save-model", type=FURTHER_OUTPUT, help="Write what the method learned from the images."
 )
-@click.option("--model", type=_FILE, help="Segment the images with a saved model, without masks.")
+@click.option("--model", type=INPUT, help="Segment the images with a saved model, without masks.")
 @click.option("--stack", is_flag=True, help="The one file holds 2D masks of several raters.")
-@click.option("--spacing", metavar="A,B[,C]", callback=_spacing, help="Voxel size, in file order.")
+@click.option("--spacing", type=SPACING, metavar="A B [C]", help="The voxel size, in file order.")
 @click.option("--unrated", type=int, help="The value that marks what a rater skipped.")
 @click.option("--skipped-slices", type=int, metavar="AXIS", help="Blank slices are unrated.")
 def fuse(out: Output, method: str | None, settings: dict[str, Any], **options: Any) -> Summary:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret.errors import naming
 from claret.io import Image, read_image
 from claret.runtime import parallel_each
 from claret_fusion.panel import Panel, plain_mask
@@ -170,10 +171,8 @@ def read_votes(path: Path | str) -> Votes:
     if not len(table):
         raise InputError(f"{path}: the column {columns[2]!r} holds no votes")
     items, raters, labels = (table.names(column, required=True) for column in columns)
-    try:
+    with naming(f"{path}, column {columns[2]!r}"):
         return Votes.of(items, raters, labels)
-    except InputError as error:
-        raise InputError(f"{path}, column {columns[2]!r}: {error}") from None
 
 
 def read_truth(path: Path, votes: Votes) -> Array:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from claret.cli import Output, Summary, command
+from claret.cli import INPUT, Number, Output, Summary, command
 
 if TYPE_CHECKING:
     from claret_mrsi.scan import Scan
 
-_scan = click.argument("scan", type=click.Path(path_type=Path))
-_dwell = click.option("--dwell", type=float, metavar="S", help="The dwell time in seconds.")
+_scan = click.argument("scan", type=INPUT)
+_dwell = click.option("--dwell", type=Number(), metavar="S", help="The dwell time in seconds.")
 _frequency = click.option(
-    "--frequency", type=float, metavar="MHZ", help="The spectrometer frequency."
+    "--frequency", type=Number(), metavar="MHZ", help="The spectrometer frequency."
 )
 
 

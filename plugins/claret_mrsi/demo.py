@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 import claret
-from claret.cli import Summary, command
+from claret.cli import INPUT, Summary, command
+from claret.errors import DISCLAIMER
 
 _PATIENTS = 12
 
 
 @command()
-@click.argument("folder", metavar="[DIR]", default="claret-demo", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="[DIR]", default="claret-demo", type=INPUT)
 @click.option(
     "--organ", type=click.Choice(["brain", "prostate"]), default="brain", show_default=True
 )
@@ -21,7 +22,6 @@ def demo(folder: Path, organ: str, force: bool) -> Summary:
     from claret.io import staged
     from claret.runtime import current
     from claret_mrsi.simulation import simulate_cohort, simulate_patient, write_patient
-    from claret_mrsi.source import DISCLAIMER
 
     seed = current().seed
     with staged(folder, force) as scratch:

@@ -8,15 +8,13 @@ import attrs
 import numpy as np
 
 from claret import Block, BlockPrediction, DataSource, InputError, parameter
-from claret.errors import listed
+from claret.errors import DISCLAIMER, listed
 from claret_mrsi.cohort import CohortScan, find_scan, list_cohort, stray_label_files
 from claret_mrsi.labels import read_labels
 from claret_mrsi.nosologic import Palette
 from claret_mrsi.reader import read_scan, scan_format
 from claret_mrsi.scan import Scan
 from claret_mrsi.training import TrainingData
-
-DISCLAIMER = "CLARET is research software, not a medical device."
 
 
 @attrs.frozen

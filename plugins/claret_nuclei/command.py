@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,59 +10,45 @@ import attrs
 import click
 
 from claret import InputError
-from claret.cli import FURTHER_OUTPUT, Output, Summary, command
+from claret.cli import (
+    FURTHER_OUTPUT,
+    INPUT,
+    POSITIVE,
+    SPACING,
+    Number,
+    Output,
+    Summary,
+    command,
+    method_option,
+)
 from claret.io import load, save, write_table
 from claret_nuclei.evaluation import evaluate
 from claret_nuclei.features import TABLE_4_1
 from claret_nuclei.reading import open_labels, open_stack
 from claret_nuclei.scribbles import Model, select_features, train
-from claret_nuclei.segmentation import METHODS, Segmentation, segment_series
+from claret_nuclei.segmentation import Segmentation, segment_series
 from claret_nuclei.selection import Round
 from claret_nuclei.stack import Scene, Stack
 from claret_nuclei.writing import object_table, write_frames
 
-_PATH = click.Path(path_type=Path)
-_POSITIVE = click.FloatRange(0, 1e12, min_open=True)
 
-
-class _SpacingCommand(click.Command):
-    """Lets ``--spacing`` take two numbers or three, which click cannot."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if "--spacing" in args:
-            at = args.index("--spacing") + 1
-            numbers = list(
-                takewhile(re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?").fullmatch, args[at : at + 3])
-            )
-            args = [*args[:at], " ".join(numbers), *args[at + len(numbers) :]]
-        return super().parse_args(ctx, args)
-
-
-def _spacing(ctx: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-    if text is not None and len(text.split()) not in (2, 3):
-        raise click.BadParameter("give two or three numbers, as in 2 0.5 0.5")
-    return [_POSITIVE(word, option, ctx) for word in text.split()] if text else None
-
-
-@command(
-    output="The folder to write.", cls=_SpacingCommand, context_settings={"show_default": True}
-)
-@click.argument("images", nargs=-1, required=True, type=_PATH)
-@click.option("--spacing", callback=_spacing, metavar="[Z] Y X", help="The voxel size.")
+@command(output="The folder to write.", context_settings={"show_default": True})
+@click.argument("images", nargs=-1, required=True, type=INPUT)
+@click.option("--spacing", type=SPACING, metavar="[Z] Y X", help="The voxel size.")
 @click.option("--axes", help="As in zyx or tcyx, if the file does not say.")
 @click.option("--channel", type=click.IntRange(0), help="That of the nuclei, from 0.")
 @click.option("--dataset", help="The image within an HDF5 or Zarr file.")
-@click.option("--method", type=click.Choice(METHODS), default="default")
-@click.option("--radius", type=_POSITIVE, help="In the spacing's unit.  [default: found]")
+@method_option
+@click.option("--radius", type=POSITIVE, help="In the spacing's unit.  [default: found]")
 @click.option("--dark", is_flag=True, help="The nuclei are darker than their surroundings.")
-@click.option("--scribbles", type=_PATH, multiple=True, help="1 background, 2 object; per image.")
+@click.option("--scribbles", type=INPUT, multiple=True, help="1 background, 2 object; per image.")
 @click.option("--classifier", default="forest", help="For scribbles.")
 @click.option("--select", type=click.IntRange(1, 56), help="Keep this many of 56 features.")
 @click.option("--importance", type=click.Choice(["gini", "permutation"]), default="gini")
-@click.option("--threshold", type=click.FloatRange(0, 1), default=0.5, help="On the probability.")
+@click.option("--threshold", type=Number(0, 1), default=0.5, help="On the probability.")
 @click.option("--save-model", type=FURTHER_OUTPUT, help="Store what the scribbles taught.")
-@click.option("--model", "model_path", type=_PATH, help="Use a stored model.")
-@click.option("--truth", type=_PATH, multiple=True, help="Labels to compare with; per image.")
+@click.option("--model", "model_path", type=INPUT, help="Use a stored model.")
+@click.option("--truth", type=INPUT, multiple=True, help="Labels to compare with; per image.")
 def segment(
     images: tuple[Path, ...],
     out: Output,
@@ -121,8 +107,7 @@ def segment(
 
             nuclei_page(results, method, rows, rounds).write(folder / "report.html")
         if save_model:
-            target, inside = save_model.resolve(), out.path.resolve()
-            save(model, folder / target.relative_to(inside) if inside in target.parents else target)
+            save(model, save_model)
     total = sum(row["nuclei"] for row in rows)
     lines = [
         *map(_line, rows[:20]),

@@ -1,82 +1,35 @@
-"""TIFF, HDF5 and Zarr files: what they say of themselves, and handles that read parts of them."""
+"""TIFF, HDF5 and Zarr files: what they say of their axes and spacing."""
 
 import json
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import attrs
 import numpy as np
 
-from claret import Array, InputError
+from claret import InputError
 from claret.errors import listed, reading
-from claret.io import check_size, read_image
-from claret_nuclei.stack import Source
-
-Index = tuple[int | slice, ...]
-
-_MICROMETERS = {
-    **dict.fromkeys(["nm", "nanometer"], 1e-3),
-    **dict.fromkeys(["mm", "millimeter"], 1e3),
-    **dict.fromkeys(["cm", "centimeter"], 1e4),
-    **dict.fromkeys(["m", "meter"], 1e6),
-}
+from claret.io import (
+    MICROMETERS,
+    Hdf5Array,
+    StoredArray,
+    ZarrArray,
+    check_size,
+    read_image,
+    tiff_array,
+    tiff_spacing,
+)
 
 
 @attrs.frozen(eq=False)
 class Stored:
     """An array in a file."""
 
-    source: Source
+    source: StoredArray
     axes: str
     """A letter per axis: t, z, y, x, c, s for colors, or ? where the file does not say."""
     steps: dict[str, float] = attrs.field(factory=dict)
     """The voxel size by axis, in µm if the file names a unit."""
-
-
-@attrs.frozen
-class _Tiff:
-    path: Path
-    shape: tuple[int, ...]
-
-    def __getitem__(self, index: Index) -> Array:
-        import tifffile
-
-        with reading(self.path, "TIFF"), tifffile.TiffFile(self.path) as file:
-            series = file.series[0]
-            if series.dataoffset is not None:
-                return np.array(tifffile.memmap(self.path, mode="r").reshape(self.shape)[index])
-            if series.nbytes < 2**26:
-                return np.array(series.asarray()[index])
-            import zarr
-
-            with series.aszarr(level=0) as store:
-                return np.asarray(zarr.open_array(store, mode="r")[index])
-
-
-@attrs.frozen
-class _Hdf5:
-    path: Path
-    dataset: str
-    shape: tuple[int, ...]
-
-    def __getitem__(self, index: Index) -> Array:
-        import h5py
-
-        with reading(self.path, "HDF5"), h5py.File(self.path) as file:
-            return np.asarray(file[self.dataset][index])
-
-
-@attrs.frozen
-class _Zarr:
-    path: Path
-    shape: tuple[int, ...]
-
-    def __getitem__(self, index: Index) -> Array:
-        import zarr
-
-        with reading(self.path, "Zarr"):
-            return np.asarray(zarr.open_array(self.path, mode="r")[index])
 
 
 def open_stored(path: Path, dataset: str | None = None) -> Stored:
@@ -101,24 +54,14 @@ def _open_tiff(path: Path) -> Stored:
     import tifffile
 
     with tifffile.TiffFile(path) as file:
-        series, steps = file.series[0], {}
+        series = file.series[0]
         if len(file.series) > 1 and file.series[1].shape == series.shape:
             raise InputError(f"{path}: it holds {len(file.series)} images. Save one to a file")
         check_size(path, series.keyframe.shape)
         imagej = file.imagej_metadata or {}
         if imagej.get("images", 1) * series.keyframe.size > series.size:
             raise InputError(f"{path}: the file is cut short")
-        if file.ome_metadata:
-            pixels: Any = ElementTree.fromstring(file.ome_metadata).find(".//{*}Pixels")
-            for axis in "ZYX":
-                if size := pixels.get(f"PhysicalSize{axis}"):
-                    unit = pixels.get(f"PhysicalSize{axis}Unit")
-                    steps[axis.lower()] = float(size) * _MICROMETERS.get(unit, 1)
-        elif "unit" in imagej or "spacing" in imagej:
-            scale = _MICROMETERS.get(imagej.get("unit", ""), 1)
-            per_x, per_y = series.keyframe.resolution
-            steps = {"z": imagej.get("spacing", 1) * scale, "y": scale / per_y, "x": scale / per_x}
-        return Stored(_Tiff(path, series.shape), _letters(series.axes), steps)
+        return Stored(tiff_array(path, file), _letters(series.axes), tiff_spacing(path))
 
 
 def _open_hdf5(path: Path, dataset: str | None) -> Stored:
@@ -139,7 +82,7 @@ def _open_hdf5(path: Path, dataset: str | None) -> Stored:
         named = [axis for axis in axes if axis in "zyx"]
         in_order = "element_size_um" not in notes and len(named) == len(sizes)
         steps = dict(zip(named[::-1] if in_order else "xyz", sizes[::-1], strict=False))
-        return Stored(_Hdf5(path, name, data.shape), axes, steps)
+        return Stored(Hdf5Array(path, name, data.shape), axes, steps)
 
 
 def _open_zarr(path: Path, dataset: str | None) -> Stored:
@@ -149,19 +92,21 @@ def _open_zarr(path: Path, dataset: str | None) -> Stored:
     path /= (dataset or "").strip("/")
     if isinstance(node, zarr.Array):
         names = getattr(node.metadata, "dimension_names", None) or [""] * node.ndim
-        return Stored(_Zarr(path, node.shape), _letters(node.attrs.get("_ARRAY_DIMENSIONS", names)))
+        return Stored(
+            ZarrArray(path, node.shape), _letters(node.attrs.get("_ARRAY_DIMENSIONS", names))
+        )
     notes = node.attrs.get("ome", node.attrs)
     if "multiscales" not in notes:
         return _open_zarr(path, _only(path, sorted(set(node) - {"OME"}), None))
     pyramid = notes["multiscales"][0]
     finest = pyramid["datasets"][0]
     described = [{"name": a} if isinstance(a, str) else a for a in pyramid.get("axes", "tczyx")]
-    sizes = np.array([_MICROMETERS.get(axis.get("unit", ""), 1.0) for axis in described])
+    sizes = np.array([MICROMETERS.get(axis.get("unit", ""), 1.0) for axis in described])
     for level in (finest, pyramid):
         for transformation in level.get("coordinateTransformations", []):
             sizes *= transformation.get("scale", 1)
     axes = _letters([axis["name"] for axis in described])
-    source = _Zarr(path / finest["path"], node[finest["path"]].shape)
+    source = ZarrArray(path / finest["path"], node[finest["path"]].shape)
     return Stored(source, axes, dict(zip(axes, sizes.tolist(), strict=True)))
 
 

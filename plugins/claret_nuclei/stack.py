@@ -1,29 +1,20 @@
 """Images that are read a part at a time."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret.io import StoredArray
 from claret_nuclei.grid import Box
-
-
-class Source(Protocol):
-    """An array, or a picklable handle that reads parts of one from a file."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __getitem__(self, index: tuple[int | slice, ...], /) -> Array: ...
 
 
 @attrs.frozen(eq=False)
 class Stack:
     """One channel of a 2D or 3D image or time series."""
 
-    source: Source
+    source: StoredArray
     axes: str
     """The source's axes: y, x and any of t, z, c. Others have the length 1."""
     spacing: tuple[float, ...]
@@ -90,7 +81,7 @@ class Scene:
         index: dict[str, int | slice] = dict.fromkeys(stack.space, slice(None))
         index |= dict(zip(stack.space, box, strict=False))
         index |= {"t": self.t, "c": slice(None) if stack.channel is None else stack.channel}
-        values = np.asarray(stack.source[tuple(index.get(axis, 0) for axis in stack.axes)])
+        values = np.array(stack.source[tuple(index.get(axis, 0) for axis in stack.axes)])
         left = [axis for axis in stack.axes if isinstance(index.get(axis), slice)]
         values = values.transpose([left.index(axis) for axis in "czyx" if axis in left])
         if values.dtype.kind not in "buif":

@@ -6,7 +6,8 @@ import click
 import numpy as np
 
 from claret import Array, InputError
-from claret.cli import Output, Summary, command
+from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command
+from claret.errors import DISCLAIMER, naming
 from claret.io import Image, read_image
 from claret_mrsi import Scan, read_scan
 from claret_quantification.ggmrf import Ggmrf
@@ -16,25 +17,22 @@ from claret_quantification.peaks import METHODS, fit_peaks
 from claret_quantification.result import Flag, Quantification
 from claret_quantification.water_scaling import WATER_MM, scale_to_water
 
-_FILE = click.Path(path_type=Path)
-_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 
-
-@command(output="The folder to write.", context_settings={"show_default": True})
-@click.argument("path", metavar="SCAN", type=_FILE)
+@command(output="The folder to write.", epilog=DISCLAIMER, context_settings={"show_default": True})
+@click.argument("path", metavar="SCAN", type=INPUT)
 @click.option("--method", type=click.Choice(list(METHODS)), help="For peaks.  [default: pooled]")
-@click.option("--model", type=_FILE, help="brain, prostate or a TOML file.  [default: brain]")
-@click.option("--basis", type=_FILE, help="An LCModel basis set, to fit instead of peaks.")
-@click.option("--water", type=_FILE, help="The scan without water suppression, for results in mM.")
-@click.option("--water-mm", type=_POSITIVE, default=WATER_MM, help="The tissue's visible water.")
+@click.option("--model", type=INPUT, help="brain, prostate or a TOML file.  [default: brain]")
+@click.option("--basis", type=INPUT, help="An LCModel basis set, to fit instead of peaks.")
+@click.option("--water", type=INPUT, help="The scan without water suppression, for results in mM.")
+@click.option("--water-mm", type=POSITIVE, default=WATER_MM, help="The tissue's visible water.")
 @click.option(
-    "--relaxation", type=_POSITIVE, default=1.0, help="Water's attenuation over the metabolites'."
+    "--relaxation", type=POSITIVE, default=1.0, help="Water's attenuation over the metabolites'."
 )
-@click.option("--mask", type=_FILE, help="A NIfTI image on the scan's grid; 0 is left out.")
+@click.option("--mask", type=INPUT, help="A NIfTI image on the scan's grid; 0 is left out.")
 @click.option("--keep-water", is_flag=True, help="Do not remove residual water.")
-@click.option("--power", type=click.FloatRange(1, 2), default=2.0, help="The p-norm of ggmrf.")
-@click.option("--dwell", type=float, metavar="S", help="The dwell time.")
-@click.option("--frequency", type=float, metavar="MHZ", help="The spectrometer frequency.")
+@click.option("--power", type=Number(1, 2), default=2.0, help="The p-norm of ggmrf.")
+@click.option("--dwell", type=Number(), metavar="S", help="The dwell time.")
+@click.option("--frequency", type=Number(), metavar="MHZ", help="The spectrometer frequency.")
 def quantify(
     path: Path,
     out: Output,
@@ -50,10 +48,7 @@ def quantify(
     dwell: float | None,
     frequency: float | None,
 ) -> Summary:
-    """Fit the spectra of a SCAN with peaks or a basis set, and map its metabolites.
-
-    This is research software, not a medical device.
-    """
+    """Fit the spectra of a SCAN with peaks or a basis set, and map its metabolites."""
     if basis and (method or model):
         raise InputError("--method and --model are for peaks, and do not go with --basis")
     scan = read_scan(path, dwell, frequency)
@@ -66,7 +61,7 @@ def quantify(
         from claret_quantification.basis_fit import fit_basis
 
         signals = read_basis(basis)
-    try:
+    with naming(path):
         if basis:
             found = fit_basis(scan, signals, chosen, not keep_water)
         else:
@@ -74,8 +69,6 @@ def quantify(
             found = fit_peaks(scan, peaks, method or "pooled", chosen, not keep_water, prior)
         if reference:
             found = scale_to_water(found, reference, water_mm, relaxation)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     with out.staged() as folder:
         write_results(found, folder, scan.affine)
         if out.report:
@@ -109,5 +102,5 @@ def _summary(found: Quantification, method: str, scan: Scan, output: Path) -> Su
         ratio = f"  {row['ratio']:.3f} × {found.reference}" if found.reference else ""
         lines.append(f"  {row['name']:<10} {row['amplitude']:>10.4g} ± {row['sd']:<8.2g}{ratio}")
     data = {"method": method, "unit": found.unit, "reference": found.reference, "voxels": flags}
-    lines += [*notes, f"Wrote {output}. This is research software, not a medical device."]
+    lines += [*notes, f"Wrote {output}. {DISCLAIMER}"]
     return Summary(data | {"medians": medians, "notes": notes, "output": output}, lines)

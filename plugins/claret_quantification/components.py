@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from claret import Array, Block, Classifier, InputError, Preprocessor, Samples, parameter
+from claret_quantification.peak_model import self_contained
 
 
 @attrs.frozen
@@ -19,6 +20,10 @@ class MetaboliteAmplitudes(Preprocessor):
 
     model: str = parameter("brain", "brain, prostate, or the path of a peak model.")
     method: str = parameter("pooled", "As for claret quantify.")
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        object.__setattr__(self, "model", self_contained(self.model))
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi import Scan

@@ -1,6 +1,7 @@
 """Prior knowledge about a spectrum's peaks, as in AMARES (Vanhamme et al., JMR 129, 1997)."""
 
 import math
+import tomllib
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +9,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
-from claret.errors import listed
+from claret.errors import listed, naming
 from claret.io import read_toml, structure
 
 MODELS = ("brain", "prostate")
@@ -128,14 +129,23 @@ class PeakModel:
 
 
 def read_model(name: Path | str) -> PeakModel:
-    """A packaged model by its name, or a TOML file."""
+    """A packaged model by its name, a TOML file, or the lines of one."""
+    if "\n" in str(name):
+        with naming("the peak model"):
+            return structure(tomllib.loads(str(name)), PeakModel)
     packaged = str(name).lower() in MODELS
     path = (
         Path(__file__).parent / "models" / f"{str(name).lower()}.toml" if packaged else Path(name)
     )
     _require(path.exists(), f"{name}: no such file. The packaged models are: {listed(MODELS)}")
     settings = read_toml(path)
-    try:
+    with naming(path):
         return structure(settings, PeakModel)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+
+
+def self_contained(name: str) -> str:
+    """A file's lines in place of its path, so that a study does not depend on the file."""
+    if "\n" in name or name.lower() in MODELS:
+        return name
+    read_model(name)
+    return Path(name).read_text("utf-8-sig") + "\n"

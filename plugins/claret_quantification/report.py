@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from claret.errors import DISCLAIMER
 from claret.report import COLORS, Page, draw_image
 from claret_quantification.result import Curves, Flag, Quantification
 
@@ -12,7 +13,7 @@ _SLICES, _MAPS = 3, 6
 
 def quantification_page(found: Quantification, spacing: tuple[float, ...] = (1, 1, 1)) -> Page:
     """The page, not yet written. `spacing` is the voxel's size."""
-    page, ok = Page("Metabolites", "Research software, not a medical device."), found.ok
+    page, ok = Page("Metabolites", DISCLAIMER), found.ok
     counts = {flag.name.lower(): int(np.sum(found.flags == flag)) for flag in Flag if flag}
     flagged = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     page.tiles({"Usable voxels": (f"{ok.sum():,} of {ok.size:,}", flagged)} | _quality(found))

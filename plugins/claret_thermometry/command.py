@@ -7,8 +7,8 @@ import attrs
 import click
 import numpy as np
 
-from claret import InputError
-from claret.cli import Output, Summary, command
+from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, method_option
+from claret.errors import DISCLAIMER, naming
 from claret.io import Image, write_image, write_table
 from claret_thermometry.analysis import HotSpot, analyze
 from claret_thermometry.bioheat import TISSUES
@@ -17,37 +17,32 @@ from claret_thermometry.phase import TURNS
 from claret_thermometry.reading import read_series
 from claret_thermometry.series import BODY_C, Heating, Verdict
 
-_POSITIVE = click.FloatRange(0, 1e6, min_open=True)
 _PLAN = PaperMethod()
 
 
-@command(output="The folder to write.", context_settings={"show_default": True})
-@click.argument("series", type=click.Path(path_type=Path))
+@command(output="The folder to write.", epilog=DISCLAIMER, context_settings={"show_default": True})
+@click.argument("series", type=INPUT)
 @click.option(
     "--heating",
     nargs=2,
-    type=float,
+    type=Number(),
     required=True,
     metavar="START END",
     help="Seconds from the first frame.",
 )
-@click.option(
-    "--magnitude", type=click.Path(path_type=Path), help="The anatomy, on the series' grid."
-)
-@click.option("--method", type=click.Choice(["default", "paper"]), default="default")
+@click.option("--magnitude", type=INPUT, help="The anatomy, on the series' grid.")
+@method_option
 @click.option("--tissue", type=click.Choice(list(TISSUES)), default="brain")
 @click.option(
     "--target",
     nargs=3,
-    type=float,
+    type=Number(),
     metavar="X Y Z",
     help="Voxel indices.  [default: the hottest spot]",
 )
-@click.option("--frame-time", "frame_time_s", type=_POSITIVE, help="Seconds between frames.")
-@click.option(
-    "--echo-time", "echo_time_ms", type=_POSITIVE, help="In ms. The series is then phase."
-)
-@click.option("--field", "field_t", type=_POSITIVE, help="In tesla, for phase.")
+@click.option("--frame-time", "frame_time_s", type=POSITIVE, help="Seconds between frames.")
+@click.option("--echo-time", "echo_time_ms", type=POSITIVE, help="In ms. The series is then phase.")
+@click.option("--field", "field_t", type=POSITIVE, help="In tesla, for phase.")
 @click.option("--phase-unit", type=click.Choice(list(TURNS)), help="If the range does not show it.")
 @click.option(
     "--baseline", "baseline_c", default=BODY_C, help="°C at the first frame of phase or rises."
@@ -56,7 +51,7 @@ _PLAN = PaperMethod()
 @click.option(
     "--planned",
     nargs=2,
-    type=_POSITIVE,
+    type=POSITIVE,
     default=(_PLAN.planned_rise_c, _PLAN.planned_width_mm),
     metavar="RISE WIDTH",
     help="For paper: °C, and the focus's deviation in mm.",
@@ -64,7 +59,7 @@ _PLAN = PaperMethod()
 @click.option(
     "--thresholds",
     nargs=2,
-    type=click.FloatRange(0, 1),
+    type=Number(0, 1),
     default=(_PLAN.low, _PLAN.high),
     metavar="LOW HIGH",
     help="For paper.",
@@ -82,14 +77,12 @@ def thermal(
 ) -> Summary:
     """Class each pixel of a temperature or phase SERIES: heat, doubtful, too noisy or not heat.
 
-    SERIES is NIfTI, HDF5 or a folder of DICOM images. This is research software.
+    SERIES is NIfTI, HDF5 or a folder of DICOM images.
     """
     maps, sonication = read_series(series, **reading), Heating(*heating)
     paper = PaperMethod(*planned, *thresholds) if method == "paper" else None
-    try:
+    with naming(series):
         analysis = analyze(maps, sonication, TISSUES[tissue], paper, target)
-    except InputError as error:
-        raise InputError(f"{series}: {error}") from error
     spots = analysis.spot_records()
     with out.staged() as folder:
         folder.mkdir()
@@ -115,6 +108,6 @@ def thermal(
         *(f"  {line.format(**spot)}" for spot in spots[:20]),
         "Pixels: "
         + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in pixels.items()),
-        f"Wrote {out.path}. This is research software, not a medical device.",
+        f"Wrote {out.path}. {DISCLAIMER}",
     ]
     return Summary(data | {"inlier_detection_score": score, "output": out.path}, lines)

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret.errors import naming
 from claret.io import read_image
 from claret_thermometry import phase
 from claret_thermometry.recording import Recording, read_recording
@@ -37,14 +38,12 @@ def read_series(
         echo_time_ms=echo_time_ms or found.echo_time_ms,
         field_t=field_t or found.field_t,
     )
-    try:
+    with naming(path):
         values = _with_slices(found.values)
         times = found.times_s if frame_time_s is None else np.arange(values.shape[3]) * frame_time_s
         if times is None or len(times) != values.shape[3] or not (np.diff(times) > 0).all():
             raise InputError("it does not give the times of its frames. Give --frame-time")
         celsius = _celsius(values, found, phase_unit, baseline_c)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
     anatomy = np.abs(values) if np.iscomplexobj(values) else found.magnitude
     if magnitude is not None:
         source = Path(magnitude)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from claret import Array
+from claret.errors import DISCLAIMER
 from claret.report import COLORS, Page, draw_image
 from claret_thermometry.analysis import Analysis
 from claret_thermometry.paper import THRESHOLD_C
@@ -17,7 +18,7 @@ _SLICES_SHOWN, _SPOTS_SHOWN = 3, 6
 
 def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
     """The page, not yet written."""
-    page = Page("MR thermometry", "Research software. Do not steer a treatment by it.")
+    page = Page("MR thermometry", f"{DISCLAIMER} Do not steer a treatment by it.")
     counts = np.bincount(analysis.classes.ravel(), minlength=4)
     hottest = f"{max(spot.peak_c for spot in analysis.spots):.1f} °C" if analysis.spots else "–"
     page.tiles(

@@ -1,14 +1,12 @@
 """``claret track``."""
 
-import re
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from claret.cli import Output, Summary, command
-from claret.errors import InputError, import_extra
+from claret.cli import INPUT, POSITIVE, SPACING, Number, Output, Summary, command, method_option
+from claret.errors import InputError, import_extra, naming
 
 if TYPE_CHECKING:
     from claret_tracking.evaluation import Evaluation
@@ -27,36 +25,20 @@ _FORMATS = {
 }
 
 
-class _SpacingCommand(click.Command):
-    """Lets ``--spacing`` take two numbers or three."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if "--spacing" in args:
-            at = args.index("--spacing") + 1
-            sizes = list(takewhile(re.compile(r"-?[\d.]+(e-?\d+)?").fullmatch, args[at : at + 3]))
-            args[at : at + len(sizes)] = [" ".join(sizes)] if sizes else []
-        return super().parse_args(ctx, args)
-
-
-def _sizes(text: str) -> tuple[float, ...]:
-    return tuple(map(float, text.split()))
-
-
 @command(
     output="A table (.csv), GEFF (.geff), napari's arrays (.npz), Newick (.nwk), or without an "
     "ending a Cell Tracking Challenge folder.",
-    cls=_SpacingCommand,
 )
-@click.argument("source", metavar="INPUT", type=click.Path(path_type=Path))
-@click.option("--method", type=click.Choice(["default", "paper"]), default="default")
-@click.option("--spacing", type=_sizes, metavar="[Z] Y X", help="The size of a voxel.")
-@click.option("--truth", type=click.Path(path_type=Path), help="A true lineage to compare with.")
+@click.argument("source", metavar="INPUT", type=INPUT)
+@method_option
+@click.option("--spacing", type=SPACING, metavar="[Z] Y X", help="The voxel size.")
+@click.option("--truth", type=INPUT, help="A true lineage to compare with.")
 @click.option(
     "--match-distance",
-    type=click.FloatRange(0, min_open=True),
+    type=POSITIVE,
     help="How far a true marker may lie from its detection.  [default: as far as the next marker]",
 )
-@click.option("--image", type=click.Path(path_type=Path), help="Images to show in the report.")
+@click.option("--image", type=INPUT, help="Images to show in the report.")
 @click.option("--max-gap", type=int, help="Frames in a row that may miss a cell.  [default: 2]")
 @click.option(
     "--cost",
@@ -65,8 +47,8 @@ def _sizes(text: str) -> tuple[float, ...]:
     metavar="NAME",
     help="Use only this linking cost; may be repeated.  [default: motion, features, cell-cycle]",
 )
-@click.option("--max-distance", type=float, help="paper: the longest link.  [default: 35]")
-@click.option("--split", type=float, help="paper: the cost of a split.  [default: 100]")
+@click.option("--max-distance", type=Number(), help="For paper: the longest link.  [default: 35]")
+@click.option("--split", type=Number(), help="For paper: the cost of a split.  [default: 100]")
 def track(
     source: Path,
     out: Output,
@@ -94,19 +76,16 @@ def track(
     true = DetectionTable.read_lineage(truth, () if labels else spacing or ()) if truth else None
     backdrop = Series.open(image) if image else labels
     lineage = tracker.track(table.detections)
-    try:
+    with naming(truth):
         scores = evaluate(lineage, true, match_distance) if true else None
-    except InputError as error:
-        raise InputError(f"{truth}: {error}") from None
     with out.staged() as path:
         _write(form, path, table, lineage, labels)
         if out.report:
             from claret.io import staged
             from claret_tracking.report import report_page
 
-            with staged(report or path / "report.html") as page:
+            with staged(report := report or out.path / "report.html") as page:
                 report_page(source.name, table, lineage, scores, backdrop).write(page)
-            report = report or out.path / "report.html"
     return _summary(table, lineage, scores, {"output": out.path, "report": report})
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from claret import Array, InputError
-from claret.io import read_image
+from claret.io import read_image, tiff_spacing
 from claret.runtime import parallel_map
 from claret_tracking.lineage import Detections
 from claret_tracking.tables import DetectionTable, check_spacing
@@ -33,11 +33,15 @@ class Series:
         path = Path(path)
         files = _image_files(path) if path.is_dir() else [path]
         values, spacing = _read(files[0])
+        is_one_frame = values.ndim == 2 or (bool(spacing) and values.ndim == 3)
+        stated = tiff_spacing(files[0])
+        if stated.keys() >= {"y", "x"}:
+            spacing = tuple(stated.get(axis, stated["x"]) for axis in "zyx")
         if len(files) > 1:
             return cls(files, str(path), spacing[-values.ndim :])
         if values.ndim == 4 and values.shape[1] == 1:
             values = values[:, 0]
-        elif values.ndim == 2 or (spacing and values.ndim == 3):
+        elif is_one_frame:
             values = values[None]
         return cls(values, str(files[0]), spacing[1 - values.ndim :])
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 
 from claret import InputError
-from claret.cli import Summary, command
+from claret.cli import INPUT, Summary, command
 from claret.errors import import_extra
 
 
 @command()
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=INPUT)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
 def workbench(folder: Path, no_browser: bool, port: int) -> Summary:

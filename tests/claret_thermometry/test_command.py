@@ -102,6 +102,6 @@ def test_the_report_and_the_list_of_spots(cli, browser, tmp_path, method):
     options = "--method", method, "--planned", 25, 2
     cli("thermal", nifti(tmp_path, CELSIUS), "-o", tmp_path / "out", *RUN[:3], *options)
     assert pd.read_csv(tmp_path / "out/spots.csv")[["x", "y"]].values.tolist() == [[28, 32]]
-    assert "Research software" in open_offline(browser, tmp_path / "out/report.html").inner_text(
+    assert "research software" in open_offline(browser, tmp_path / "out/report.html").inner_text(
         "body"
     )
