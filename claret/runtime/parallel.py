@@ -10,7 +10,7 @@ from typing import TypeVar
 import attrs
 from numpy.random import Generator
 
-from claret.runtime.blas import one_blas_thread
+from claret.runtime.blas import limit_this_thread, one_blas_thread
 from claret.runtime.cluster import on_cluster
 from claret.runtime.job import Job, Run
 from claret.runtime.resuming import resumable
@@ -77,7 +77,7 @@ def parallel_stream(
             result: Result = run(key, item)
             return result
 
-    pool, waiting = ThreadPoolExecutor(workers), iter(items.items())
+    pool, waiting = ThreadPoolExecutor(workers, initializer=limit_this_thread), iter(items.items())
     running: deque[tuple[Key, Future[Result]]] = deque()
     try:
         with one_blas_thread():

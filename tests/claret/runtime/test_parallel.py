@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -46,9 +47,17 @@ def test_runs_cover_each_row_once_and_in_order(count, size):
     assert [row for run in runs for row in run] == [*range(count)]
 
 
-def test_tasks_have_one_blas_thread():
-    (found,) = parallel_map(lambda *_: threadpool_info(), {0: 0}, None).values()
-    assert {pool["num_threads"] for pool in found if pool["user_api"] == "blas"} == {1}
+def test_tasks_have_one_thread_in_each_library_whichever_thread_starts_them():
+    import sklearn.ensemble  # noqa: F401 (it brings OpenMP)
+
+    def threads():
+        (found,) = parallel_map(lambda *_: threadpool_info(), {0: 0}, None).values()
+        return {pool["num_threads"] for pool in found}
+
+    before = threadpool_info()
+    with ThreadPoolExecutor(1) as other:
+        assert threads() == other.submit(threads).result() == threads() == {1}
+    assert threadpool_info() == before
 
 
 def test_overlapping_maps_keep_one_blas_thread_until_the_last_ends():
