@@ -1,4 +1,4 @@
-"""Simulated feature tables in which patients differ."""
+"""Simulated feature tables in which patients differ, and a basis set."""
 
 import numpy as np
 import pandas as pd
@@ -33,3 +33,23 @@ def study(classifiers=("ridge", "pcr"), data=None, **suite):
     return claret.TrainTestSuite(classifiers, **{"folds": 4} | suite).run(
         frame() if data is None else data
     )
+
+
+LINES = {"Cr": {3.027: 3, 3.91: 2}, "NAA": {2.01: 3, 2.6: 1}, "PCh": {3.21: 9}, "GPC": {3.6: 4}}
+
+
+def metabolite(name, time, offset_ppm=0.0):
+    rates = {2j * np.pi * (4.65 - ppm - offset_ppm) * 123.2: n for ppm, n in LINES[name].items()}
+    return sum(protons * np.exp((rate - 6) * time) for rate, protons in rates.items())
+
+
+def basis_text(points=2048):
+    """An LCModel basis set, 0.03 ppm off and with a halved first point."""
+    text = " $SEQPAR HZPPPM = 123.2, ECHOT = 30 $END\n"
+    text += f" $BASIS1 BADELT = 4e-4, NDATAB = {points} $END\n"
+    for name in LINES:
+        fid = 0.01 * metabolite(name, np.arange(points) * 4e-4, -0.03)
+        fid[0] /= 2
+        text += f" $BASIS\n METABO = '{name}',\n ISHIFT = 0\n $END\n"
+        text += "".join(f"{value.real:14.5E}{value.imag:14.5E}\n" for value in np.fft.fft(fid))
+    return text

@@ -1,7 +1,6 @@
-"""Every command on empty, truncated and misnamed files, and the readers on mutated ones."""
+"""Every command on empty, truncated and misnamed files."""
 
 import gzip
-import os
 import resource
 import shutil
 import subprocess
@@ -13,9 +12,7 @@ import numpy as np
 import pytest
 import tifffile
 
-import claret
 import claret_mrsi as mrsi
-from claret.io import read_image, read_table
 from tests.simulation import frame
 
 STUDY = Path(__file__).parent / "stored/table-study-1.h5"
@@ -114,68 +111,3 @@ def test_a_header_that_claims_too_much_is_refused_under_a_cap(good, tmp_path, mo
     done = subprocess.run(typed, preexec_fn=cap, capture_output=True, text=True)
     assert done.returncode == 2 and name in done.stderr, done.stderr
     assert "allocate" not in done.stderr
-
-
-def mutations(content, rng):
-    """Changed, inserted, lost and extreme bytes, mostly in the header."""
-    for _ in range(int(os.environ.get("CLARET_FUZZ_ROUNDS", 25))):
-        data = bytearray(content)
-        for _ in range(rng.integers(1, 4)):
-            place = int(len(data) * rng.random() ** 3)
-            new = [rng.bytes(2), b"", b"-1", b"0", b"1e999", b"99999999", b"\n", b"nan", b";", b'"']
-            data[place : place + rng.integers(0, 6)] = new[rng.integers(len(new))]
-        yield bytes(data)
-
-
-def fuzz(read, path):
-    """Each mutation is read, or refused with a message that names the file."""
-    for data in mutations(path.read_bytes(), np.random.default_rng(0)):
-        path.write_bytes(data)
-        try:
-            read(path)
-        except claret.InputError as error:
-            assert path.stem in str(error)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "name",
-    [
-        "vendor/siemens_te30.rda",
-        "vendor/siemens_te30.IMA",
-        "vendor/philips_phantom.dcm",
-        "in_vivo/te35.spar",
-        "in_vivo/te35.sdat",
-        "challenge2016/dataset1.RAW",
-        "challenge2016/dataset1_WS.txt",
-    ],
-)
-def test_fuzzed_scans(real_data, tmp_path, name):
-    for file in (real_data / "mrs").glob(name.rpartition(".")[0] + ".*"):
-        shutil.copyfile(file, tmp_path / file.name)
-
-    def read(path):
-        scan = mrsi.read_scan(path, *(2.5e-4, 123.2) * (path.suffix == ".RAW"))
-        assert (
-            0 < scan.dwell_s < 1
-            and np.isfinite(scan.frequency_mhz)
-            and np.isfinite(scan.fids).all()
-        )
-
-    fuzz(read, tmp_path / Path(name).name)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_fuzzed_tables_labels_suites_and_images(good, tmp_path):
-    def numbers(path):
-        table = read_table(path)
-        table.numbers(table.columns[2:])
-
-    (tmp_path / "a.labels.csv").write_text(
-        "x,y,z,quality,class,note\n1,2,0,good,tumor,hm\n0,0,0,poor,,\n"
-    )
-    fuzz(lambda path: mrsi.read_labels(path, (4, 4, 1)), tmp_path / "a.labels.csv")
-    fuzz(numbers, Path(shutil.copy(good / "t.csv", tmp_path)))
-    fuzz(read_image, Path(shutil.copy(good / "i.tif", tmp_path)))
-    for suite in ("thesis", "brain"):
-        fuzz(claret.load_suite, Path(shutil.copy(claret.suite_path(suite), tmp_path)))

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import os
 import sys
 
@@ -48,6 +49,8 @@ def run() -> None:
     # The parallel map owns the cores. Libraries that load later must not start more threads.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    for library in ("tifffile", "nibabel.global"):  # a damaged file gets one message: ours
+        logging.getLogger(library).disabled = True
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -8,8 +8,8 @@ from .suffixes import TABLE_SUFFIXES
 from .table import Table, fold_case
 from .table_reader import read_table
 from .table_writer import csv_text, write_table
+from .tiff import MICROMETERS, open_tiff, tiff_spacing
 from .toml import read_toml, structure
-from .voxel_size import MICROMETERS, tiff_spacing
 
 __all__ = [
     "MICROMETERS",
@@ -29,6 +29,7 @@ __all__ = [
     "csv_text",
     "fold_case",
     "load",
+    "open_tiff",
     "read_image",
     "read_nifti",
     "read_table",

@@ -9,6 +9,7 @@ import numpy as np
 
 from claret.base.data import Array
 from claret.errors import InputError, reading
+from claret.io.tiff import open_tiff
 
 MOST_VALUES = 2**32
 _PIECE_BYTES = 2**20
@@ -79,9 +80,7 @@ def read_image(path: Path | str) -> Image:
         values, image = read_nifti(path)
         return Image(values, affine_mm(image))
     if _is_tiff(path):
-        import tifffile
-
-        with reading(path, "TIFF"), tifffile.TiffFile(path) as file:
+        with open_tiff(path) as file:
             check_size(path, file.series[0].shape)
             return Image(file.asarray())
     import PIL.Image

@@ -76,13 +76,13 @@ class ZarrArray:
 
 
 def tiff_array(path: Path, file: Any) -> StoredArray:
-    """The first series of tifffile's open `file`, by the quickest way to a part of it."""
+    """The first series of a `file` from `open_tiff`, by the quickest way to a part of it."""
     series, page = file.series[0], file.series[0].keyframe
     if series.dataoffset is not None:
         dtype = series.dtype.newbyteorder(file.byteorder)
         return RawArray(path, series.shape, dtype, series.dataoffset)
     leading = series.shape[: series.ndim - page.ndim]
-    in_this_file = [each.index for each in series if each and each.parent is file]
+    in_this_file = [each.index for each in series if each.parent is file]
     if (
         page.size <= _PIXELS_OF_A_SMALL_PAGE
         and series.shape == (*leading, *page.shape)

@@ -74,7 +74,7 @@ def _read_text(path: Path) -> Table:
 
     @functools.cache
     def as_typed(column: int) -> Any:
-        typed = parse(dtype=object, usecols=[kept[column]])[kept[column]]
+        typed = parse(dtype={kept[column]: object})[kept[column]]
         return typed.set_axis(typed.index + header + 2)
 
     headings = top[header] + [""] * (width - len(top[header]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import InputError
 from claret.errors import reading
-from claret.io import Hdf5Array, RawArray, StoredArray, check_size, tiff_array
+from claret.io import Hdf5Array, RawArray, StoredArray, check_size, open_tiff, tiff_array
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".mat")
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -77,9 +77,7 @@ def _in_memory(variables: Any) -> dict[str, Content]:
 
 
 def _tiff(path: Path) -> StoredArray:
-    import tifffile
-
-    with tifffile.TiffFile(path) as file:
+    with open_tiff(path) as file:
         series = file.series[0]
         check_size(path, series.keyframe.shape)
         if len(file.series) > 1 and all(each.shape == series.shape for each in file.series):

@@ -15,6 +15,7 @@ from claret.io import (
     StoredArray,
     ZarrArray,
     check_size,
+    open_tiff,
     read_image,
     tiff_array,
     tiff_spacing,
@@ -38,8 +39,7 @@ def open_stored(path: Path, dataset: str | None = None) -> Stored:
         with reading(path, "OME-Zarr"):
             return _open_zarr(path, dataset)
     if path.suffix.lower() in (".tif", ".tiff", ".btf"):
-        with reading(path, "TIFF"):
-            return _open_tiff(path)
+        return _open_tiff(path)
     if path.suffix.lower() in (".h5", ".hdf5", ".hdf"):
         with reading(path, "HDF5"):
             return _open_hdf5(path, dataset)
@@ -51,16 +51,11 @@ def open_stored(path: Path, dataset: str | None = None) -> Stored:
 
 
 def _open_tiff(path: Path) -> Stored:
-    import tifffile
-
-    with tifffile.TiffFile(path) as file:
+    with open_tiff(path) as file:
         series = file.series[0]
         if len(file.series) > 1 and file.series[1].shape == series.shape:
             raise InputError(f"{path}: it holds {len(file.series)} images. Save one to a file")
         check_size(path, series.keyframe.shape)
-        imagej = file.imagej_metadata or {}
-        if imagej.get("images", 1) * series.keyframe.size > series.size:
-            raise InputError(f"{path}: the file is cut short")
         return Stored(tiff_array(path, file), _letters(series.axes), tiff_spacing(path))
 
 

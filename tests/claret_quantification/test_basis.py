@@ -5,32 +5,20 @@ import pytest
 from claret import InputError
 from claret_mrsi import Scan, read_scan
 from claret_quantification import Flag, fit_basis, fit_peaks, read_basis, scale_to_water
-
-LINES = {"Cr": {3.027: 3, 3.91: 2}, "NAA": {2.01: 3, 2.6: 1}, "PCh": {3.21: 9}, "GPC": {3.6: 4}}
-
-
-def signal(name, time, offset_ppm=0.0):
-    rates = {2j * np.pi * (4.65 - ppm - offset_ppm) * 123.2: n for ppm, n in LINES[name].items()}
-    return sum(protons * np.exp((rate - 6) * time) for rate, protons in rates.items())
+from tests.simulation import basis_text, metabolite
 
 
 @pytest.fixture
 def path(tmp_path):
-    """At another dwell time and scale than the scan, 0.03 ppm off, with a halved first point."""
-    text = " $SEQPAR HZPPPM = 123.2, ECHOT = 30 $END\n $BASIS1 BADELT = 4e-4, NDATAB = 2048 $END\n"
-    for name in LINES:
-        fid = 0.01 * signal(name, np.arange(2048) * 4e-4, -0.03)
-        fid[0] /= 2
-        text += f" $BASIS\n METABO = '{name}',\n ISHIFT = 0\n $END\n"
-        text += "".join(f"{value.real:14.5E}{value.imag:14.5E}\n" for value in np.fft.fft(fid))
-    (tmp_path / "set.BASIS").write_text(text)
+    """At another dwell time and scale than the scan."""
+    (tmp_path / "set.BASIS").write_text(basis_text())
     return tmp_path / "set.BASIS"
 
 
 def test_known_concentrations_come_back_in_millimolar(path):
     time, truth = np.arange(512) * 1e-3, {"Cr": 8, "NAA": 12, "PCh": 2}
     shape = np.exp(2j + 2j * np.pi * 11 * time - 8 * time - (9 * time) ** 2)
-    fid = shape * sum(each * signal(name, time) for name, each in truth.items())
+    fid = shape * sum(each * metabolite(name, time) for name, each in truth.items())
     fids = np.random.default_rng(0).normal(0, 1, (3, 1, 1, 1024)).view(complex)
     fids[0], fids[1] = fids[0] + fid, 0
     water = Scan(np.tile(2 * 35_880 * shape, (3, 1, 1, 1)), 1e-3, 123.2)

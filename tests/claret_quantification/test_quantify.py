@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import claret
-from claret.io import Image, load, read_image, write_image
+from claret.io import Image, load, read_image, save, write_image
 from claret_mrsi import simulate_patient, write_scan
 from claret_quantification import MetaboliteRatio, simulate_grid
 from claret_quantification.components import RatioModel
@@ -67,6 +67,13 @@ def test_the_preprocessor_shows_tumors(organ, marker):
     good = np.array([label.quality == "good" for label in patient.labels.values()])
     cho, other = (block.values[good, block.channels.index(name)] for name in ("Cho", marker))
     assert np.corrcoef(cho / (cho + other), patient.tumor_share.ravel()[good])[0, 1] > 0.7
+
+
+def test_a_stored_step_needs_its_models_file_no_more(grid):
+    Path("mine.toml").write_text("[peaks.Mine]\nppm = 2.01")
+    save(claret.create("preprocessor", "metabolite-amplitudes", model="mine.toml"), "step.h5")
+    Path("mine.toml").unlink()
+    assert load("step.h5", claret.Preprocessor).transform(grid.scan.block()).channels == ("Mine",)
 
 
 @pytest.mark.parametrize("name", ["metabolite-amplitudes", "metabolite-ratio"])

@@ -1,12 +1,13 @@
 import nibabel
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import claret
-from claret.io import Image, read_image, write_image
+from claret.io import Image, open_tiff, read_image, tiff_array, write_image
 
 VOLUMES = arrays.arrays(
     st.sampled_from(["u1", "i2", "u2", "i4", "f4", "f8"]),
@@ -36,3 +37,44 @@ def test_a_flipped_bit_in_a_gzipped_image_is_noticed(tmp_path):
     path.write_bytes(content)
     with pytest.raises(claret.InputError, match="CRC"):
         read_image(path)
+
+
+@pytest.mark.parametrize(("frames", "message"), [(5, "cut short"), (10**9, "past the limit")])
+def test_an_ome_tiff_that_claims_more_planes_than_it_has_is_refused(tmp_path, frames, message):
+    path = tmp_path / "a.ome.tif"
+    tifffile.imwrite(path, np.ones((2, 9, 9), "u1"), metadata={"axes": "TYX"})
+    tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="2"', f'SizeT="{frames}"'))
+    with pytest.raises(claret.InputError, match=message):
+        read_image(path)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_plain_stack_that_is_cut_anywhere_is_refused(tmp_path, compression):
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
+        for plane in np.random.default_rng(0).integers(255, size=(4, 9, 9), dtype="u1"):
+            file.write(plane, metadata=None, compression=compression)
+    whole = path.read_bytes()
+    for length in range(1, len(whole) - 16, 5):
+        path.write_bytes(whole[:length])
+        with pytest.raises(claret.InputError):
+            read_image(path)
+
+
+@given(
+    st.tuples(*[st.one_of(st.integers(0, 4), st.slices(5))] * 4),
+    st.sampled_from([{}, {"byteorder": ">"}, {"compression": "zlib"}, {"tile": (16, 16)}]),
+    st.sampled_from([{}, {"ome": True}]),
+)
+def test_a_part_of_a_tiff_is_that_of_the_array(tmp_path_factory, index, layout, kind):
+    values, path = np.arange(5**4, dtype="u2").reshape([5] * 4), tmp_path_factory.mktemp("a") / "a"
+    tifffile.imwrite(path, values, **layout, **kind)
+    with open_tiff(path) as file:
+        stored = tiff_array(path, file)
+    np.testing.assert_array_equal(stored[index], values[index])
+
+
+def test_a_part_of_a_huge_compressed_page_is_that_of_the_array(tmp_path):
+    values = np.add.outer(*[np.arange(3000, dtype="u2")] * 2)
+    tifffile.imwrite(path := tmp_path / "a.tif", values, compression="zlib")
+    with open_tiff(path) as file:
+        assert np.array_equal(tiff_array(path, file)[7:90, 2900:], values[7:90, 2900:])

@@ -1,5 +1,6 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import attrs
 import numpy as np
@@ -105,6 +106,36 @@ def test_a_failure_leaves_the_old_output(tmp_path):
         scratch.write_text("half")
         raise RuntimeError
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need two renames")
+def test_a_folder_that_is_being_replaced_is_never_absent(tmp_path):
+    def write():
+        with staged(tmp_path / "out") as folder:
+            folder.mkdir()
+            (folder / "a").touch()
+
+    write()
+    with ThreadPoolExecutor(1) as other:
+        writing = other.submit(lambda: [write() for _ in range(200)])
+        while not writing.done():
+            assert (tmp_path / "out").is_dir()
+    writing.result()
+
+
+def test_an_output_within_a_staged_folder_comes_and_goes_with_it(tmp_path):
+    def write(then):
+        with staged(tmp_path / "out") as folder:
+            folder.mkdir()
+            save(Box(1), tmp_path / "out/models/m.h5")
+            then()
+
+    with pytest.raises(ZeroDivisionError):
+        write(lambda: 1 / 0)
+    assert not list(tmp_path.iterdir())
+    for _ in range(2):
+        write(lambda: None)
+        assert load(tmp_path / "out/models/m.h5", Box).content == 1
 
 
 def test_force_replaces_our_folder_but_never_other_files_or_an_input(tmp_path):

@@ -28,6 +28,7 @@ FORMS = {
     "letter case": CLEAN.replace("patient,label", "Patient,LABEL").replace(
         "7,tumor,1.1", "7,tumor ,1.1"
     ),
+    "a last column that no row reaches": CLEAN.replace("a,b\n", "a,b,\n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "minus sign": CLEAN.replace("-", "−"),
 }
@@ -75,7 +76,7 @@ def test_numbers_survive_every_dialect(tmp_path_factory, rows, marks):
         (b"a,b\n" + b"1,2\n" * 99 + b"1,5,2\n", "line 101"),
         (b"a,b,A\n1,2,3\n", "two columns are named 'a'"),
         ("a,b\n1,ä\n".encode("cp1252"), "not UTF-8"),
-        (gzip.compress(b"a,b\n1,2\n"), "not UTF-8"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0), "not UTF-8"),
     ],
 )
 def test_bad_tables_name_the_place_and_the_cause(tmp_path, content, message):
