@@ -110,14 +110,16 @@ def test_a_stack_a_folder_and_nifti_give_the_same_table(cli, stack, folder):
     for t, frame in enumerate(stack):
         write_image(Image(frame), folder / "frames" / f"t{2 * t}_labels.tif")
     write_image(Image(stack.T, np.diag([0.5, 0.5, 2, 1])), folder / "stack.nii")
+    sizes = {"axes": "TZYX", "PhysicalSizeZ": 2, "PhysicalSizeY": 0.5, "PhysicalSizeX": 0.5}
+    tifffile.imwrite("stack.ome.tif", stack, metadata=sizes)
+    cli("track", "stack.ome.tif", "-o", "ome.csv", "--no-report")
     for name in ("stack.tif", "frames"):
         cli("track", "--spacing", 2, 0.5, 0.5, name, "-o", f"{name}.csv", "--no-report")
     summary = cli.json("track", "stack.nii", "-o", "o.csv", "--no-report")
     assert (summary["tracks"], summary["divisions"]) == (5, 1)
     tracked = pd.read_csv("o.csv")
-    assert tracked.equals(pd.read_csv("stack.tif.csv")) and tracked.equals(
-        pd.read_csv("frames.csv")
-    )
+    for name in ("stack.tif", "frames", "ome"):
+        assert tracked.equals(pd.read_csv(f"{name}.csv"))
     first = tracked.query("t == 1 and label == 70001").iloc[0]
     assert first[["z", "y", "x", "volume"]].tolist() == [5, 5, 5.5, 25]
 

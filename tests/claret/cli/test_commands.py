@@ -97,6 +97,12 @@ def test_real_tables(cli, real_data, tmp_path, name, options, rows, least):
     assert cli.json("predict", study, data, "-o", tmp_path / "p.csv")["rows"] == rows
 
 
+@pytest.mark.parametrize("name", ["segment", "track", "fuse"])
+@pytest.mark.parametrize("sizes", ["1", "1 0", "nan,1", "0,5 0,5"])
+def test_a_bad_spacing_is_refused_alike(cli, name, sizes):
+    assert "'--spacing'" in cli.error(name, "a.tif", "--spacing", *sizes.split(), "-o", "out")
+
+
 def test_help_imports_no_numpy():
     code = "import sys; from claret.cli.main import main; main(['-h'], standalone_mode=False); "
     subprocess.run([sys.executable, "-c", code + "assert 'numpy' not in sys.modules"], check=True)

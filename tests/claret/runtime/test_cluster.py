@@ -87,5 +87,8 @@ def test_segmentation_gives_the_local_result(cluster, scratch, real_data):
     images = sorted(
         path for path in (real_data / "nuclei/2d").rglob("*.*") if "mask" not in str(path)
     )
-    both(cluster, "segment", *(shutil.copy(path, path.name) for path in images[:3]), out="out")
+    copies = [shutil.copy(path, path.name) for path in images[:3]]
+    truth = str(images[0]).replace("img", "mask")
+    here, there = both(cluster, "segment", *copies, "--truth", truth, out="out")
+    assert here["frames"] == there["frames"] and any("f1_iou50" in row for row in there["frames"])
     assert Path("here/out/objects.csv").read_text() == Path("there/out/objects.csv").read_text()

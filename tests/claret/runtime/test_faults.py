@@ -8,10 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 import claret
+import claret_mrsi
+import claret_nuclei
+import claret_tracking
 from claret.io import Checkpoints
 from claret.runtime import parallel_map
+from tests.claret_tracking.references import as_table
 from tests.simulation import frame
 
 CLARET = sys.executable, "-m", "claret"
@@ -70,6 +75,48 @@ def test_a_killed_run_leaves_the_old_output_and_resumes_to_the_same_result(cli, 
     found = json.loads(subprocess.check_output([*CLARET, *words, "s.h5", "--json"]))
     assert found["resumed"] >= 3 and found["tasks"] == expected
     assert sorted(path.name for path in Path().iterdir()) == ["s.h5", "t.csv", "whole.h5"]
+
+
+def movie():
+    frames = claret_nuclei.simulate((300, 300), 80, frames=6)
+    images, labels = zip(*((frame.image, frame.labels) for frame in frames), strict=True)
+    for name, stack in (("movie.tif", images), ("truth.tif", labels)):
+        tifffile.imwrite(name, np.array(stack), metadata={"axes": "TYX"})
+    return ["segment", "movie.tif", "--truth", "truth.tif"], "evaluation.csv"
+
+
+def blocks():
+    image = next(claret_nuclei.simulate((300, 300), 80)).image
+    tifffile.imwrite("large.tif", np.tile(image, (8, 8)))
+    return ["segment", "large.tif", "--radius", 7], "objects.csv"
+
+
+def cells():
+    table = as_table(claret_tracking.simulate(100, 12, 2))
+    table.assign(x=table.x + 99, y=table.y + 99).to_csv("cells.csv", index=False)
+    return ["track", "cells.csv"], "res_track.txt"
+
+
+def cohort():
+    claret_mrsi.simulate_cohort("cohort", patients=5, grid=(10, 12, 1), points=256)
+    return ["train", "cohort", "--classifier", "ridge"], None
+
+
+@pytest.mark.parametrize("prepare", [movie, blocks, cells, cohort])
+def test_a_run_that_fails_at_its_end_resumes_to_the_same_result(cli, table, monkeypatch, prepare):
+    def no_room(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("claret.io.checkpoints._WORTH_KEEPING_S", 0)
+    words, result = prepare()
+    words += ["--no-report", "-o"]
+    whole = cli.json(*words, "whole")
+    with monkeypatch.context() as full:
+        full.setattr("claret.io.output._replace", no_room)
+        assert "No space" in cli.error(*words, "out")
+    again = cli.json(*words, "out")
+    assert again["resumed"] >= 1 and again.get("tasks") == whole.get("tasks")
+    assert not result or Path("out", result).read_text() == Path("whole", result).read_text()
 
 
 @pytest.mark.parametrize("options", [[], ["--no-report"]])
