@@ -28,6 +28,7 @@ _COARSE_TAPS = np.array(
 LOCAL = 2 * (len(_PIXEL_TAPS) + len(_FINE_TAPS) + len(_COARSE_TAPS)) + 1
 """How many of the features are the pixel's own. The rest describe the frame."""
 _LEAST_RISE, _LEAST_EXCESS = 1.35, 0.06
+_RUN = 1024
 
 
 @attrs.frozen(eq=False)
@@ -114,10 +115,9 @@ def _screen(
             background = noise[x] + motion[x] * power
             rises = change > np.float32(_LEAST_RISE) * background
             passes[x] = rises & (_excess(change, power, background) > np.float32(_LEAST_EXCESS))
-        for x in range(width):
-            if passes[x]:
-                found[0, count], found[1, count] = z, x
-                count += 1
+        for x in range(width):  # with no branch to mispredict
+            found[0, count], found[1, count] = z, x
+            count += passes[x]
     return found[0, :count], found[1, :count]
 
 
@@ -148,15 +148,22 @@ def _read_taps(
 ) -> None:
     """Two rows of `out` per tap: the excess, and the flow relative to the surroundings."""
     depth, width = flow.shape
-    floor, slope = noise[columns], motion[columns]
-    for tap in range(len(taps)):
-        excess, relative, dz, dx = out[2 * tap], out[2 * tap + 1], taps[tap, 0], taps[tap, 1]
-        for n in range(len(rows)):
-            z = np.uint32(min(max(rows[n] + dz, 0), depth - 1))
-            x = np.uint32(min(max(columns[n] + dx, 0), width - 1))
-            excess[n], relative[n] = structure[z, x], unit * flow[z, x]
-        for n in range(len(rows)):
-            power = excess[n] ** 2
-            share = _excess(relative[n] ** 2, power, floor[n] + slope[n] * power)
-            excess[n] = min(max(share, np.float32(-0.5)), np.float32(2))
-            relative[n] = min(relative[n] / brightness[n], np.float32(3))
+    flows, structures, places = flow.ravel(), structure.ravel(), np.empty(_RUN, np.uint32)
+    last_row, last_column, stride = np.int32(depth - 1), np.int32(width - 1), np.int32(width)
+    for start in range(0, len(rows), _RUN):  # the rows around a run stay in the cache for all taps
+        run = slice(start, start + _RUN)
+        zs, xs, usual = rows[run], columns[run], brightness[run]
+        floor, slope = noise[xs], motion[xs]
+        for tap in range(len(taps)):
+            excess, relative = out[2 * tap, run], out[2 * tap + 1, run]
+            dz, dx = np.int32(taps[tap, 0]), np.int32(taps[tap, 1])
+            for n in range(len(zs)):
+                z = min(max(np.int32(zs[n] + dz), np.int32(0)), last_row)
+                places[n] = z * stride + min(max(np.int32(xs[n] + dx), np.int32(0)), last_column)
+            for n in range(len(zs)):
+                excess[n], relative[n] = structures[places[n]], flows[places[n]]
+            for n in range(len(zs)):
+                power, change = excess[n] ** 2, unit * relative[n]
+                share = _excess(change**2, power, floor[n] + slope[n] * power)
+                excess[n] = min(max(share, np.float32(-0.5)), np.float32(2))
+                relative[n] = min(change / usual[n], np.float32(3))

@@ -64,7 +64,7 @@ class Masker:
         """(z, x): the probability of blood, averaged with that of its 3 × 3 pixels."""
         found, image = Candidates.of(frame), np.zeros(frame.flow.size, np.float32)
         if self.trained is None:
-            image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.outputs(found.features)[0] / 2)
+            image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.log_odds(found.features) / 2)
         else:
             pixels, rows = self._rows(found)
             image[pixels] = self.trained.probabilities(rows)[:, 1] if len(rows) else 0

@@ -1,6 +1,7 @@
 """The small network that tells blood from tails and noise when there are no labels."""
 
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -8,9 +9,10 @@ import numpy as np
 
 from claret import Array
 from claret.io import load
+from claret.runtime import kernel
 
 BUILT_IN = Path(__file__).with_name("network.h5")
-_CHUNK = 2048
+_CHUNK = 1024
 
 
 @attrs.frozen(eq=False)
@@ -22,16 +24,27 @@ class Network:
 
     def outputs(self, features: Array) -> Array:
         """(1 + units, pixels): the log odds of blood, then the last hidden layer."""
-        out = np.empty((1 + len(self.biases[-2]), features.shape[1]), np.float32)
-        for start in range(0, features.shape[1], _CHUNK):  # a chunk's layers stay in the cache
-            chunk = slice(start, start + _CHUNK)
-            layer = features[:, chunk]
+        return np.hstack([np.vstack(each) for each in self._by_chunk(features)])
+
+    def log_odds(self, features: Array) -> Array:
+        """The first row of `outputs`."""
+        return np.concatenate([odds[0] for odds, _ in self._by_chunk(features)])
+
+    def _by_chunk(self, features: Array) -> Iterator[tuple[Array, Array]]:
+        """A chunk's layers stay in the cache."""
+        for start in range(0, features.shape[1] or 1, _CHUNK):
+            layer = features[:, start : start + _CHUNK]
             for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
-                layer = weights @ layer
-                layer += biases
-                np.maximum(layer, 0, out=layer)
-            out[:1, chunk], out[1:, chunk] = self.weights[-1] @ layer + self.biases[-1], layer
-        return out
+                _rectify(layer := weights @ layer, biases)
+            yield self.weights[-1] @ layer + self.biases[-1], layer
+
+
+@kernel
+def _rectify(sums: Array, biases: Array) -> None:
+    for unit in range(len(sums)):
+        row, bias = sums[unit], biases[unit, 0]
+        for n in range(len(row)):
+            row[n] = max(row[n] + bias, np.float32(0))
 
 
 @functools.cache
