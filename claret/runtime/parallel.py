@@ -31,9 +31,9 @@ def parallel_map(
     """``{key: function(item, shared, rng)}``, with each `rng` derived from the seed and the key.
 
     Keys are text, numbers or tuples of those. `function` stands at a module's top level, changes
-    nothing and returns its result. Each call has one BLAS thread. A map inside it runs serially,
-    unless there is no other item to share the cores with. A map with a `stage` name is long work:
-    it reports progress, runs on the cluster if there is one, and can be resumed.
+    nothing and returns its result. Each call has one BLAS thread. A map inside it gets only the
+    cores for which no item is left. A map with a `stage` name is long work: it reports progress,
+    runs on the cluster if there is one, and can be resumed.
     """
     return dict(parallel_stream(function, items, shared, stage, ahead=len(items)))
 
@@ -70,12 +70,16 @@ def parallel_stream(
     ended, monitor = threading.Event(), settings.monitor
     inner = attrs.evolve(monitor, abort=lambda: ended.is_set() or monitor.abort())
     run, workers = _runner(job, settings, bool(stage and items))
-    cores_each = settings.workers if len(items) == 1 else 1
+    unfinished = set(items)
+
+    def share() -> int:
+        return max(workers // max(len(unfinished), 1), 1)
 
     def monitored(key: Key, item: Item) -> Result:
-        with using(monitor=inner, jobs=cores_each):
+        with using(monitor=inner, share=share):
             result: Result = run(key, item)
-            return result
+        unfinished.remove(key)
+        return result
 
     pool, waiting = ThreadPoolExecutor(workers, initializer=limit_this_thread), iter(items.items())
     running: deque[tuple[Key, Future[Result]]] = deque()

@@ -45,10 +45,14 @@ class Settings:
     """Where the named stages keep finished tasks, for a run that may be interrupted."""
     task: tuple[Any, ...] = ()
     """The keys of the parallel map's items that the caller is inside of."""
+    share: Callable[[], int] | None = None
+    """Inside such an item: how many cores it has to itself at the moment."""
 
     @property
     def workers(self) -> int:
         """How many tasks may run at once."""
+        if self.share:
+            return self.share()
         allowed = getattr(os, "sched_getaffinity", None)
         return self.jobs or (len(allowed(0)) if allowed else os.cpu_count() or 1)
 

@@ -9,9 +9,12 @@ import numpy as np
 from numpy.random import Generator
 
 from claret import Array, Classifier, Samples, Split, parameter
-from claret.runtime import check_abort
+from claret.runtime import check_abort, parallel_runs
 from claret_classifiers.binning import Binned, bin_samples, by_channel
 from claret_classifiers.trees import Nodes, bootstrap, count_votes, grow
+
+_ROWS_TIMES_TREES = 400_000
+"""About a third of a second's growing, which is worth a core that stands idle."""
 
 
 @attrs.frozen
@@ -88,12 +91,21 @@ def _room(data: Binned, leaves: int) -> Nodes:
 
 
 def _votes(nodes: Nodes, roots: Array, features: Array) -> Array:
-    return count_votes(nodes, roots, np.ascontiguousarray(features, np.float32))
+    rows = np.ascontiguousarray(features, np.float32)
+    return np.vstack(
+        parallel_runs(lambda run: count_votes(nodes, roots, rows[run]), len(rows), 2**14)
+    )
 
 
 def _vote_while_growing(data: Binned, seeds: Array, mtries: list[int], features: Array) -> Array:
     """(mtries, rows, classes) votes."""
-    check_abort()
-    votes = np.zeros((len(mtries) + 1, len(features), data.classes))
-    grow(data, seeds, np.array(mtries), _room(data, 0), by_channel(features), votes)
-    return votes.cumsum(axis=0)[:-1]
+    queries, room = by_channel(features), _room(data, 0)
+
+    def vote(trees: slice) -> Array:
+        check_abort()
+        votes = np.zeros((len(mtries) + 1, len(features), data.classes))
+        grow(data, seeds[trees], np.array(mtries), room, queries, votes)
+        return votes
+
+    runs = parallel_runs(vote, len(seeds), max(_ROWS_TIMES_TREES // len(data.labels), 10))
+    return np.asarray(np.sum(runs, axis=0).cumsum(axis=0)[:-1])

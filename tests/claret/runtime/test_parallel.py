@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,9 +15,10 @@ def draw(item, shared, rng):
     return item + shared + rng.random()
 
 
-def nested(item, shared, rng):
+def nested(item, meeting, rng):
     inner = parallel_map(lambda *_: threading.get_ident(), dict.fromkeys("ab"), None)
     draws = parallel_map(draw, {"x": 0}, 0)
+    meeting.wait()
     return set(inner.values()) == {threading.get_ident()}, draws["x"]
 
 
@@ -29,16 +31,21 @@ def test_results_depend_on_the_seed_and_the_keys_only():
     assert len(set(run("abc").values())) == 3
 
 
-def test_a_map_inside_a_map_is_serial_and_has_seeds_of_its_own():
-    (serial, first), (also, second) = parallel_map(nested, {0: 0, 1: 0}, None).values()
+def test_a_map_inside_a_map_is_serial_while_items_wait_and_has_seeds_of_its_own():
+    meeting = threading.Barrier(2, timeout=10)
+    with claret.using(jobs=2):
+        (serial, first), (also, second) = parallel_map(nested, {0: 0, 1: 0}, meeting).values()
     assert serial and also and first != second
 
 
-def test_a_lone_item_leaves_the_cores_to_the_map_inside_it():
-    meeting = threading.Barrier(2, timeout=10)
+def test_the_last_item_leaves_the_idle_cores_to_the_map_inside_it():
+    def work(is_slow, meeting, rng):
+        time.sleep(0.2 * is_slow)
+        return is_slow and sorted(parallel_each(meeting.wait, [None, None]))
+
     with claret.using(jobs=2):
-        found = parallel_map(lambda *_: parallel_each(meeting.wait, [None, None]), {0: 0}, None)
-    assert sorted(found[0]) == [0, 1]
+        found = parallel_map(work, {0: True, 1: False}, threading.Barrier(2, timeout=10))
+    assert found == {0: [0, 1], 1: False}
 
 
 @given(st.integers(0, 50), st.integers(0, 9))
