@@ -18,9 +18,11 @@ class Agreement:
     true_positives: int = 0
 
     @classmethod
-    def of(cls, mask: Array, truth: Array) -> "Agreement":
-        """From two boolean arrays."""
-        return cls(*np.bincount((2 * truth + mask).ravel(), minlength=4).tolist())
+    def of(cls, mask: Array, truth: Array, known: Array | bool = True) -> "Agreement":
+        """From boolean arrays."""
+        vessel, background = truth & known, ~truth & known
+        parts = background & ~mask, background & mask, vessel & ~mask, vessel & mask
+        return cls(*(int(np.count_nonzero(part)) for part in parts))
 
     def __add__(self, other: "Agreement") -> "Agreement":
         return Agreement(*np.add(attrs.astuple(self), attrs.astuple(other)).tolist())
@@ -62,6 +64,4 @@ class LabeledFrame:
 
     def agreement(self, mask: Array) -> Agreement:
         """On the labeled pixels."""
-        vessel, background = self.vessel, self.labels == 1
-        parts = background & ~mask, background & mask, vessel & ~mask, vessel & mask
-        return Agreement(*(int(np.count_nonzero(part)) for part in parts))
+        return Agreement.of(mask, self.vessel, self.known)

@@ -8,7 +8,7 @@ import numpy as np
 
 import claret
 from claret import Array, Classifier, InputError, TrainedClassifier
-from claret.runtime import generator
+from claret.runtime import generator, parallel_each
 from claret_angiography.features import LOCAL, Candidates, box_mean
 from claret_angiography.flow import Frame
 from claret_angiography.labels import Agreement, LabeledFrame
@@ -43,12 +43,14 @@ class Masker:
     @classmethod
     def fit(cls, examples: Sequence[LabeledFrame], classifier: Classifier) -> "Masker":
         """Train `classifier` on the labeled candidates, tuning it on frames that are held out."""
-        untrained, parts = cls(), []
-        for number, example in enumerate(examples):
-            pixels, rows = untrained._rows(Candidates.of(example.frame))
-            labels = example.labels.ravel()[pixels]
-            rows = rows[labels > 0]
-            parts.append((rows, labels[labels > 0], np.full(len(rows), number)))
+        untrained = cls()
+
+        def labeled(number: int) -> tuple[Array, Array, Array]:
+            pixels, rows = untrained._rows(Candidates.of(examples[number].frame))
+            known = (labels := examples[number].labels.ravel()[pixels]) > 0
+            return rows[known], labels[known], np.full(known.sum(), number)
+
+        parts = parallel_each(labeled, range(len(examples)))
         features, labels, frames = (np.concatenate(part) for part in zip(*parts, strict=True))
         if np.unique(labels).size < 2:
             raise InputError(
@@ -99,9 +101,14 @@ class Masker:
         """The cut that leaves the widest margin to the targets at all noise levels."""
         peaks = np.array([each.peak for each in examples])
         counts = np.full((LEVELS, len(_CUTS)), Agreement())
-        for each, level in zip(examples, nearest_level(peaks, level_centers(peaks)), strict=True):
+
+        def by_cut(each: LabeledFrame) -> list[Agreement]:
             chances = self._pooled(self.evidence(each.frame), map(self.evidence, each.neighbors))
-            counts[level] += [each.agreement(chances > cut) for cut in _CUTS]
+            return [each.agreement(chances > cut) for cut in _CUTS]
+
+        levels = nearest_level(peaks, level_centers(peaks))
+        for level, found in zip(levels, parallel_each(by_cut, examples), strict=True):
+            counts[level] += found
         errors = [
             [(1 - each.rates()[name]) / (1 - targets[level]) for each in counts[level]]
             for name, targets in _TARGETS.items()

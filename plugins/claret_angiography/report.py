@@ -75,11 +75,14 @@ def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
     )
     if not measures.vessels.any():
         page.notice("No vessels were found.")
-    with page.figure("En face, before and after cleaning", height=4.9) as figure:
+    tall = min(view.after.shape[0] * down / (view.after.shape[1] * across), 1)
+    with page.figure("En face, before and after cleaning", height=0.5 + 4.4 * tall) as figure:
         left, right = figure.subplots(1, 2)
         _show(left, view.before, "Before", aspect=down / across)
         _show(right, view.after, "After", aspect=down / across)
-    with page.figure("The vessels and their local length fraction", height=4.3) as figure:
+    with page.figure(
+        "The vessels and their local length fraction", height=max(0.5 + 3.8 * tall, 1.6)
+    ) as figure:
         left, right = figure.subplots(1, 2)
         drawing = 0.4 * measures.vessels + 0.6 * measures.skeleton.image
         _show(left, drawing, "Center lines and branch points", aspect=down / across)

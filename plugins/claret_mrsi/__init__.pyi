@@ -1,4 +1,4 @@
-from .alignment import BRAIN_PEAKS_PPM, PROSTATE_PEAKS_PPM, align, estimate_shifts, shift_spectra
+from .alignment import BRAIN_PEAKS_PPM, align, estimate_shifts, shift_spectra
 from .cohort import CohortScan, find_scan, list_cohort
 from .coils import combine_coils
 from .formats.nifti_mrs import write_scan
@@ -27,7 +27,6 @@ __all__ = [
     "BRAIN_PEAKS_PPM",
     "CLASSES",
     "PALETTES",
-    "PROSTATE_PEAKS_PPM",
     "QUALITIES",
     "SCAN_SUFFIXES",
     "WATER_BAND_PPM",

@@ -10,7 +10,6 @@ from claret.runtime import parallel_runs
 from claret_mrsi.scan import WATER_PPM
 
 BRAIN_PEAKS_PPM = (3.21, 3.03, 2.01)
-PROSTATE_PEAKS_PPM = (3.21, 3.03, 2.62)
 _STEP_PPM = 0.01
 _BROADENING_PPM = 0.025
 _BROAD_PPM = 0.3
