@@ -1,6 +1,6 @@
 from .archive import load, save
 from .checkpoints import Checkpoints
-from .images import Image, affine_mm, check_size, read_image, read_nifti, write_image
+from .images import Image, affine_mm, check_size, read_image, read_nifti, write_image, write_nifti
 from .output import check_output, staged
 from .state import Unavailable, Unsavable
 from .stored_arrays import Hdf5Array, RawArray, StoredArray, ZarrArray, tiff_array
@@ -40,5 +40,6 @@ __all__ = [
     "tiff_array",
     "tiff_spacing",
     "write_image",
+    "write_nifti",
     "write_table",
 ]

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from isal import igzip
 
 from claret.base.data import Array
 from claret.errors import InputError, reading
@@ -58,7 +59,8 @@ def _voxels(stored: Any) -> Array:
 
     values = np.empty(stored.shape, stored.dtype, order="F")
     content = values.T.reshape(-1).view(np.uint8)
-    with ImageOpener(stored.file_like) as file:
+    opener: Any = igzip.open if stored.file_like.lower().endswith(".gz") else ImageOpener
+    with opener(stored.file_like) as file:
         file.seek(stored.offset)
         for piece in np.split(content, range(_PIECE_BYTES, len(content), _PIECE_BYTES)):
             if file.readinto(piece.data) != len(piece):
@@ -100,7 +102,7 @@ def write_image(image: Image, path: Path) -> None:
         if image.affine is not None:
             nifti.set_qform(image.affine, code="scanner")
             nifti.set_sform(image.affine, code="scanner")
-        nibabel.save(nifti, path)
+        write_nifti(nifti, path)
     elif _is_tiff(path):
         import tifffile
 
@@ -112,6 +114,15 @@ def write_image(image: Image, path: Path) -> None:
         PIL.Image.fromarray(values).save(path)
     else:
         raise InputError(f"{path.name}: this image can be written as .nii, .nii.gz or .tif")
+
+
+def write_nifti(image: Any, path: Path) -> None:
+    """Write nibabel's image. ISA-L packs a ``.gz`` ten times as fast as zlib, and as small."""
+    if path.suffix.lower() != ".gz":
+        image.to_filename(path)
+        return
+    with path.open("wb") as file, igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
+        image.to_stream(packed)
 
 
 def _is_nifti(path: Path) -> bool:

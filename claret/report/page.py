@@ -51,7 +51,7 @@ class Page:
 
     def table(self, table: Any, caption: str) -> None:
         """A DataFrame without its index, with CSV and LaTeX copies. A long one is shown in part."""
-        frame = pd.DataFrame(table)
+        frame, caption = pd.DataFrame(table), caption.removesuffix(".")
         headings = [str(name) for name in frame.columns]
         rows = [[_cell(value) for value in row] for row in frame.itertuples(index=False)]
         copies = {
@@ -71,6 +71,7 @@ class Page:
                 svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
             )
         drawing = re.sub(rb"<!DOCTYPE.*?>", b"", svg.getvalue(), count=1, flags=re.DOTALL)
+        caption = caption.removesuffix(".")
         self._add("figure", caption=caption, width=width, file=self._keep(caption, "svg", drawing))
 
     def widget(self, markup: str, script: str, data: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from claret import Array, InputError
-from claret.io import affine_mm, read_nifti, staged
+from claret.io import affine_mm, read_nifti, staged, write_nifti
 from claret_mrsi.coils import combine_coils
 from claret_mrsi.scan import WATER_PPM, Scan
 
@@ -109,4 +109,4 @@ def write_scan(scan: Scan, path: Path | str, force: bool = True) -> None:
     extension = nibabel.nifti1.Nifti1Extension(_EXTENSION_CODE, json.dumps(fields).encode())
     image.header.extensions.append(extension)
     with staged(path, force) as scratch:
-        nibabel.save(image, scratch)
+        write_nifti(image, scratch)
