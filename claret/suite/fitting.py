@@ -20,6 +20,9 @@ from claret.suite.parameter_manager import ClassifierParameterManager, Tuning, p
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, apply
 from claret.suite.trained import DecisionRule, TrainedClassifier
 
+_POOLING_COSTS = 0.05
+"""How much worse than its folds' mean the pooled metric of a sound candidate may be."""
+
 
 @attrs.frozen(eq=False)
 class Recipe:
@@ -147,7 +150,11 @@ def _held_out(
 
 
 def _merit(scores: Array, truth: Samples, fold_of: Array, recipe: Recipe, weights: Array) -> float:
-    """The metric's mean over the inner folds or, if one cannot define it, its pooled value."""
+    """The metric's mean over the inner folds or, if one cannot define it, its pooled value.
+
+    Calibration sees the folds pooled. So a candidate loses by as much as it does clearly worse
+    there, as one does whose scores are shrunk to less than their offset varies between folds.
+    """
     if recipe.metric.scores_only:
         calls = scores.argmax(axis=1)
         pooled = Predictions(
@@ -157,9 +164,12 @@ def _merit(scores: Array, truth: Samples, fold_of: Array, recipe: Recipe, weight
         rule = _rule(scores, truth.labels, recipe, weights)
         pooled = attrs.evolve(rule.predictions(scores, truth, 0, recipe.positive), folds=fold_of)
     values = np.array([recipe.metric.compute(fold) for fold in pooled.by_fold()], float)
+    together = float(np.array(recipe.metric.compute(pooled), float))
     if np.isnan(values).any():
-        values = np.array([recipe.metric.compute(pooled)], float)
-    return float(values.mean())
+        return together
+    if recipe.metric.higher_is_better:
+        return min(float(values.mean()), together + _POOLING_COSTS)
+    return max(float(values.mean()), together - _POOLING_COSTS)
 
 
 def _best(merits: Array) -> int:

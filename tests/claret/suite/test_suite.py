@@ -164,6 +164,15 @@ def test_a_bad_suite_file_is_refused_with_the_cause(tmp_path, text, message):
         claret.load_suite(path)
 
 
+@pytest.mark.parametrize("name", ["ridge", "logistic-regression"])
+def test_tuning_avoids_a_penalty_that_flattens_the_probabilities(name):
+    results = [study([name], frame(rows=120, seed=seed), folds=8).results() for seed in range(4)]
+    peers = [study(["pcr"], frame(rows=120, seed=seed), folds=8).results() for seed in range(4)]
+    for statistic, sign in (("auc", 1), ("brier", -1)):
+        ours, peer = (np.mean([each[statistic] for each in side]) for side in (results, peers))
+        assert sign * (ours - peer) > -0.01
+
+
 def test_the_thesis_suite_has_the_grids_of_table_2_1():
     grids = {
         each.name: each.parameters.combinations(2746, 41)
