@@ -76,6 +76,9 @@ def analyze(
             f"Heating from {heating.start_s:g} to {heating.end_s:g} s lies outside the frames, "
             f"which end at {times[-1]:g} s"
         )
+    grid = series.celsius.shape[:3]
+    if target and not all(-1 < at < size for at, size in zip(target, grid, strict=True)):
+        raise InputError(f"The target {target} lies outside the grid {grid}")
     slices = {z: series.frames(z) for z in range(series.celsius.shape[2])}
     context = times, heating, tissue, series.pixel_mm, paper
     corrected, found = np.empty((len(slices), *slices[0].shape), np.float32), []

@@ -7,8 +7,8 @@ import attrs
 import click
 import numpy as np
 
-from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, method_option
-from claret.errors import DISCLAIMER, naming
+from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, method_option, only_with
+from claret.errors import DISCLAIMER, listed, naming
 from claret.io import Image, write_image, write_table
 from claret_thermometry.analysis import HotSpot, analyze
 from claret_thermometry.bioheat import TISSUES
@@ -41,11 +41,17 @@ _PLAN = PaperMethod()
     help="Voxel indices.  [default: the hottest spot]",
 )
 @click.option("--frame-time", "frame_time_s", type=POSITIVE, help="Seconds between frames.")
-@click.option("--echo-time", "echo_time_ms", type=POSITIVE, help="In ms. The series is then phase.")
-@click.option("--field", "field_t", type=POSITIVE, help="In tesla, for phase.")
+@click.option(
+    "--echo-time", "echo_time_ms", type=Number(0.5, 1000), help="In ms. The series is then phase."
+)
+@click.option("--field", "field_t", type=Number(0.01, 30), help="In tesla, for phase.")
 @click.option("--phase-unit", type=click.Choice(list(TURNS)), help="If the range does not show it.")
 @click.option(
-    "--baseline", "baseline_c", default=BODY_C, help="°C at the first frame of phase or rises."
+    "--baseline",
+    "baseline_c",
+    type=Number(-50, 100),
+    default=BODY_C,
+    help="°C at the first frame of phase or rises.",
 )
 @click.option("--invert", is_flag=True, help="For phase of the opposite sign.")
 @click.option(
@@ -79,6 +85,7 @@ def thermal(
 
     SERIES is NIfTI, HDF5 or a folder of DICOM images.
     """
+    only_with("--method paper", method == "paper", "--planned", "--thresholds")
     maps, sonication = read_series(series, **reading), Heating(*heating)
     paper = PaperMethod(*planned, *thresholds) if method == "paper" else None
     with naming(series):
@@ -104,10 +111,14 @@ def thermal(
         "{distance_mm:.1f} mm from the target"
     )
     lines = [
+        *[f"Blank frames, left out: {listed(maps.blank)}"] * bool(maps.blank),
         f"Hot spots: {len(spots)}",
         *(f"  {line.format(**spot)}" for spot in spots[:20]),
         "Pixels: "
         + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in pixels.items()),
         f"Wrote {out.path}. {DISCLAIMER}",
     ]
-    return Summary(data | {"inlier_detection_score": score, "output": out.path}, lines)
+    return Summary(
+        data | {"blank_frames": maps.blank, "inlier_detection_score": score, "output": out.path},
+        lines,
+    )

@@ -7,7 +7,7 @@ from claret import Array, InputError
 from claret_thermometry.analysis import Analysis, analyze
 from claret_thermometry.bioheat import TISSUES, Tissue
 from claret_thermometry.detection import FEWEST_FRAMES
-from claret_thermometry.series import Heating, Series, Verdict
+from claret_thermometry.series import Heating, Series, Verdict, blank_frames
 
 
 @attrs.define
@@ -31,7 +31,9 @@ class Sonication:
         self._frames.append(frame)
         self._times_s.append(time_s)
         stack, times = np.stack(self._frames, axis=3), np.array(self._times_s, float)
-        if len(times) < FEWEST_FRAMES or time_s <= self.heating.start_s:
+        if (blank := blank_frames(stack)).any():
+            stack, times = stack[..., ~blank], times[~blank]
+        if len(times) < FEWEST_FRAMES or times[-1] <= self.heating.start_s:
             return Analysis(
                 np.full(frame.shape, Verdict.TOO_NOISY, np.uint8), [], stack, times, None
             )

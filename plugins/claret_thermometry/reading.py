@@ -10,7 +10,7 @@ from claret.errors import naming
 from claret.io import read_image
 from claret_thermometry import phase
 from claret_thermometry.recording import Recording, read_recording
-from claret_thermometry.series import BODY_C, Series
+from claret_thermometry.series import BODY_C, Series, blank_frames
 
 NO_SIGNAL = 0.05
 """Where the magnitude is below this share of its 99th percentile, the phase means nothing."""
@@ -43,6 +43,11 @@ def read_series(
         times = found.times_s if frame_time_s is None else np.arange(values.shape[3]) * frame_time_s
         if times is None or len(times) != values.shape[3] or not (np.diff(times) > 0).all():
             raise InputError("it does not give the times of its frames. Give --frame-time")
+        times = times - times[0]
+        if (blank := blank_frames(values)).any():
+            if blank.all():
+                raise InputError("each of its frames has a blank slice")
+            values, times = values[..., ~blank], times[~blank]
         celsius = _celsius(values, found, phase_unit, baseline_c)
     anatomy = np.abs(values) if np.iscomplexobj(values) else found.magnitude
     if magnitude is not None:
@@ -58,16 +63,17 @@ def read_series(
             celsius[anatomy < NO_SIGNAL * np.nanpercentile(anatomy, 99)] = np.nan
     return Series(
         2 * celsius[..., :1] - celsius if invert else celsius,
-        times - times[0],
+        times,
         found.affine,
         anatomy,
+        tuple(np.flatnonzero(blank).tolist()),
     )
 
 
 def _with_slices(values: Array) -> Array:
     if values.ndim not in (3, 4) or min(values.shape[:2]) < 8:
         raise InputError(f"a series is (x, y, slice, time), at least 8 × 8; this is {values.shape}")
-    if values.dtype.kind not in "iufc" or not np.isfinite(values[..., 0]).any():
+    if values.dtype.kind not in "iufc" or not any(np.isfinite(frame).any() for frame in values.T):
         raise InputError("it holds no numbers")
     return values if values.ndim == 4 else values[:, :, None]
 
@@ -84,6 +90,6 @@ def _celsius(values: Array, found: Recording, unit: str | None, baseline_c: floa
     if (phase.phase_unit(first) and first.any()) or np.median(np.abs(first)) > 150 or typical > 60:
         raise InputError(
             f"its values, from {np.nanmin(values):g} to {np.nanmax(values):g}, are not °C. "
-            "If they are phase, give --echo-time and --field"
+            "If they are phase, give --echo-time and --field; if kelvin, subtract 273.15"
         )
     return np.asarray(values + baseline_c if typical < 10 else values, np.float32)

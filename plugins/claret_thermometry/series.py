@@ -10,6 +10,17 @@ from claret import Array, InputError
 BODY_C = 37.0
 
 
+def blank_frames(values: Array) -> Array:
+    """Which frames of (x, y, slice, time) a scanner lost: a slice is all NaN, or suddenly all 0.
+
+    One such frame would make all pixels look noisy. Rises start at 0, and may stay there.
+    """
+    finite = np.isfinite(np.fmax.reduce(values.real, axis=(0, 1)))
+    filled = np.asarray(values.any(axis=(0, 1)))
+    lost = (~finite & finite.any(axis=1, keepdims=True)) | (~filled & filled[:, :1])
+    return np.asarray(lost.any(axis=0))
+
+
 class Verdict(enum.IntEnum):
     """A pixel's class."""
 
@@ -45,6 +56,8 @@ class Series:
     affine: Array = attrs.field(factory=lambda: np.eye(4))
     magnitude: Array | None = None
     """(x, y, slice): the anatomy."""
+    blank: tuple[int, ...] = ()
+    """The numbers of the file's frames that were left out."""
 
     @property
     def pixel_mm(self) -> tuple[float, float]:

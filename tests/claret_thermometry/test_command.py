@@ -99,9 +99,27 @@ def test_unclear_input_gets_a_message(cli, tmp_path, values, options, message):
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_the_report_and_the_list_of_spots(cli, browser, tmp_path, method):
-    options = "--method", method, "--planned", 25, 2
+    options = "--method", method, *["--planned", 25, 2] * (method == "paper")
     cli("thermal", nifti(tmp_path, CELSIUS), "-o", tmp_path / "out", *RUN[:3], *options)
     assert pd.read_csv(tmp_path / "out/spots.csv")[["x", "y"]].values.tolist() == [[28, 32]]
     assert "research software" in open_offline(browser, tmp_path / "out/report.html").inner_text(
         "body"
     )
+
+
+@pytest.mark.parametrize("lost", [np.nan, 0])
+@pytest.mark.parametrize(("values", "options"), [(CELSIUS, ()), (PHASE, SCANNER)])
+def test_a_lost_frame_hides_no_spot(cli, tmp_path, values, options, lost):
+    series = nifti(tmp_path, np.where(np.arange(10) == 4, lost, values))
+    found = cli.json("thermal", series, "-o", tmp_path / "out", *RUN, *options)
+    assert found["blank_frames"] == [4]
+    assert [spot["rise_c"] for spot in found["spots"]] == pytest.approx([25], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["--echo-time 0.02 --field 3", "--baseline nan", "--target 900 1 0", "--planned 25 2"],
+)
+def test_an_option_that_cannot_be_meant_is_refused(cli, tmp_path, words):
+    series, option = nifti(tmp_path, CELSIUS), words.split()[0].strip("-")
+    assert option in cli.error("thermal", series, "-o", tmp_path / "out", *RUN, *words.split())
