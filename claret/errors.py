@@ -17,6 +17,10 @@ class PluginError(InputError):
     """A component that was asked for is unknown, not installed or broken."""
 
 
+class MissingExtra(InputError):
+    """An optional dependency is not installed."""
+
+
 class Aborted(Exception):
     """The abort callback asked to stop."""
 
@@ -41,6 +45,8 @@ def reading(path: Path, what: str) -> Iterator[None]:
         raise InputError(f"{path}: the file is empty")
     try:
         yield
+    except MissingExtra as error:
+        raise MissingExtra(f"{path}: {error}") from error
     except (InputError, Aborted):
         raise
     except UnicodeDecodeError as error:
@@ -63,6 +69,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f"This needs {module}. In CLARET's folder, run: pip install '.[{extra}]'"
+        raise MissingExtra(
+            f"This needs the extra {extra}. Install CLARET again with it; in its folder: "
+            f"pip install '.[{extra}]'"
         ) from error

@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import attrs
 
 from claret.base.component import Component
 from claret.base.data import Array, Block
+from claret.errors import InputError
 
 
 @attrs.frozen(eq=False)
@@ -49,6 +50,13 @@ class DataSource(Component):
     @abstractmethod
     def accepts(cls, path: Path) -> bool:
         """Whether this looks like its kind of input, without reading much."""
+
+    def replace(self, **values: Any) -> Self:
+        """The commands offer the options of all sources, so the message names an option."""
+        if foreign := [name for name in values if name not in self.parameters()]:
+            option = foreign[0].replace("_", "-")
+            raise InputError(f"--{option} does not go with a {self.registered_name()}")
+        return super().replace(**values)
 
     def parts(self, path: Path, labeled: bool) -> Mapping[str, Any]:
         """By name, one small handle per block. Blocks are read side by side."""

@@ -1,7 +1,15 @@
 """The command line. A plugin's command is built with `command`."""
 
 from claret.cli.frame import Output, Summary, command
-from claret.cli.options import FURTHER_OUTPUT, INPUT, POSITIVE, SPACING, Number, method_option
+from claret.cli.options import (
+    FURTHER_OUTPUT,
+    INPUT,
+    POSITIVE,
+    SPACING,
+    Number,
+    method_option,
+    only_with,
+)
 
 __all__ = [
     "FURTHER_OUTPUT",
@@ -13,4 +21,5 @@ __all__ = [
     "Summary",
     "command",
     "method_option",
+    "only_with",
 ]

@@ -16,6 +16,7 @@ from claret.suite.study import Study
 @click.option("--task", help="Which task, if the studies have several.")
 def compare(studies: tuple[Path, ...], out: Output, task: str | None) -> Summary:
     """Rank the classifiers of several STUDIES, each on other patients, by Friedman's test."""
+    out.must_end_in(".html", ".htm")
     comparison = compare_studies({str(path): Study.load(path) for path in studies}, task)
     with out.staged() as scratch:
         comparison_page(comparison).write(scratch)

@@ -37,6 +37,11 @@ class Output:
         """A scratch path at which to create the output file or folder."""
         return staged(self.path, self.force)
 
+    def must_end_in(self, *endings: str) -> None:
+        """Refuse a name that promises another format."""
+        if not self.path.name.lower().endswith(endings):
+            raise InputError(f"{self.path}: the name must end in {', '.join(endings)}")
+
     def beside(self, path: Path) -> "Output":
         """A further output under the same rules, checked now."""
         if path.resolve() == self.path.resolve():
@@ -72,7 +77,8 @@ def command(
             try:
                 if output:
                     arguments["out"] = _checked_output(arguments, made.params)
-                work = functools.partial(_resumably, function, arguments)
+                within = click.get_current_context().scope(cleanup=False)
+                work = within(functools.partial(_resumably, function, arguments))
                 with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
                     summary = interruptibly(work, runtime)
             except (InputError, OSError) as error:
@@ -101,8 +107,9 @@ def _options(output: str | None, report: bool) -> list[click.Option]:
             ["--seed"],
             type=click.IntRange(0),
             default=0,
+            show_default=True,
             metavar="N",
-            help="Random seed.  [default: 0]",
+            help="Random seed.",
         ),
         click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
     ]

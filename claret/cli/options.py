@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
+
+from claret.errors import InputError
 
 INPUT = click.Path(path_type=Path)
 """The type of a path to read. No output may replace it."""
@@ -52,6 +55,15 @@ method_option = click.option(
     show_default=True,
     help="paper is the method as published.",
 )
+
+
+def only_with(what: str, holds: object, *options: str) -> None:
+    """Refuse those `options` that the user typed, unless `what` they go with `holds`."""
+    context = click.get_current_context()
+    for param in () if holds else context.command.params:
+        typed = context.get_parameter_source(param.name or "") is ParameterSource.COMMANDLINE
+        if typed and param.opts[0] in options:
+            raise InputError(f"{param.opts[0]} goes only with {what}")
 
 
 class Command(click.Command):

@@ -1,5 +1,6 @@
 """``claret plugins list``, ``new`` and ``check``."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def new(name: str, kind: str) -> Summary:
     """Write a working plugin package into the new folder NAME, such as claret-foo."""
     component = write_package(Path(name), kind)
     steps = [
-        f"  pip install -e {click.format_filename(Path(name).resolve())}",
+        f"  pip install -e {shlex.quote(click.format_filename(Path(name).resolve()))}",
         f"  claret plugins check {component}",
     ]
     data = {"folder": name, "kind": kind, "name": component}

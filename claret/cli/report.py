@@ -19,6 +19,7 @@ def report(study: Path, out: Output, export: Path | None) -> Summary:
 
     The exit status is 1 if the suite's acceptance limits are not met.
     """
+    out.must_end_in(".html", ".htm")
     loaded = Study.load(study)
     write_report(loaded, out.path, export and out.beside(export).path)
     return study_summary(loaded, {"report": out.path, "export": export})

@@ -25,6 +25,10 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) ->
     for source in inputs:
         if source is not None and source.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{path}: the output would replace the input {source}")
+    above = next(folder for folder in path.resolve().parents or [path] if folder.exists())
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        cause = "may not be written to" if above.is_dir() else "is a file, not a folder"
+        raise InputError(f"{path}: {above} {cause}")
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
     if not force:
@@ -34,8 +38,8 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) ->
         ours = set(marker.read_text("utf-8").splitlines()) if marker.exists() else set()
         if foreign := sorted(set(_files(path)) - ours):
             raise InputError(
-                f"{path} holds {foreign[0]}, which CLARET did not write and will not delete. "
-                "Choose another folder"
+                f"{path} holds {foreign[0]}, which is no part of the earlier output and will not "
+                "be deleted. Move that, or choose another folder"
             )
 
 
@@ -50,6 +54,8 @@ def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[
     for new, folder in list(_unfinished.items()):
         if folder in target.parents:
             target = new / target.relative_to(folder)
+            if target.exists():
+                raise InputError(f"{path}: two outputs cannot have the same name")
     check_output(Path(path), force)
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".claret-unfinished-", dir=target.parent))

@@ -20,10 +20,11 @@ from claret.io.table import THOUSANDS, Table, tidy
 MOST_BYTES = 2**31
 _ROWS_TO_JUDGE_BY = 60
 _NUMBER = re.compile(r"[+-]?\d*([.,]?)\d+(e[+-]?\d+)?", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(path: Path | str, allow_empty: bool = False) -> Table:
-    """Read a table, passing over title rows, empty rows and empty columns without a heading."""
+    """Read a table, passing over title rows, empty rows, a total, and empty unnamed columns."""
     path = Path(path)
     with reading(path, "a table"):
         table = _read_workbook(path) if path.suffix.lower() == ".xlsx" else _read_text(path)
@@ -133,4 +134,16 @@ def _table(path: Path, headings: Sequence[str], cells: Any, first_row: int, **ho
         if blank.any():
             blank[blank] = [pd.isna(cell) or not str(cell).strip() for cell in column[blank]]
     names = tuple(tidy(headings[number]) or f"Unnamed: {number}" for number in kept)
-    return Table(str(path), names, cells[~blank], **how)
+    table = Table(str(path), names, cells[~blank], **how)
+    return table.take(np.arange(len(table) - 1)) if _sums_up(cells[~blank]) else table
+
+
+def _sums_up(cells: Any) -> bool:
+    """Whether the last row is named a total or mean, and most of its numbers are just that."""
+    last = cells.iloc[-1].dropna() if len(cells) > 2 else []
+    if not any(isinstance(cell, str) and _SUMMARY.fullmatch(cell.strip()) for cell in last):
+        return False
+    numbers = cells[last.index].select_dtypes("number").to_numpy(float)
+    others = np.nansum(numbers[:-1], axis=0)
+    fits = np.isclose(numbers[-1], [others, others / (len(cells) - 1)], rtol=1e-3, atol=0.005)
+    return bool(2 * fits.sum(axis=1).max() > numbers.shape[1] > 0 and numbers[-1].any())

@@ -1,6 +1,7 @@
 """The report of a study: the answer first, then the evidence."""
 
 import math
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,10 @@ from claret.suite.study import Study
 def write_report(study: Study, path: Path | str, export: Path | str | None = None) -> None:
     """Write the HTML page and, into the folder `export`, its tables and figures."""
     page = study_page(study)
-    with staged(path) as scratch:
-        page.write(scratch)
+    with ExitStack() as outputs:  # the folder first, since the page may lie in it
         if export is not None:
-            with staged(export) as folder:
-                page.export(folder)
+            page.export(outputs.enter_context(staged(export)))
+        page.write(outputs.enter_context(staged(path)))
 
 
 def study_page(study: Study) -> Page:

@@ -47,7 +47,10 @@ def block_or_raise(result: Block | Exception) -> Block:
 def real_features(block: Block) -> Array:
     """A block's values as a classifier takes them."""
     if np.iscomplexobj(block.values) or not np.isfinite(block.values).all():
-        raise InputError(f"{block.name}: the preprocessors must end in finite, real features")
+        raise InputError(
+            f"{block.name}: the preprocessors must end in finite, real features. "
+            "Is the suite made for this kind of data?"
+        )
     return np.ascontiguousarray(block.values, float)
 
 

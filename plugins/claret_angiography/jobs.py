@@ -88,6 +88,7 @@ class VolumeJob:
         lines = [line.format(**row) for row in training.table]
         if self.labels and not lines:
             lines = ["No frame could be held out: label two or more to get the mask's accuracy."]
+        lines += [f"Wrote the model {self.save_model}"] * bool(self.save_model)
         return _summary(rows, out, lines, validation=training.table)
 
     def _training(self, volume: Volume) -> Training:

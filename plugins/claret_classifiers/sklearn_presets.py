@@ -23,7 +23,9 @@ class LogisticRegression(_Whitened):
     def make(self) -> Any:
         from sklearn import linear_model
 
-        return linear_model.LogisticRegression(C=self.C, max_iter=2000)
+        model = linear_model.LogisticRegression(max_iter=2000)
+        has_alpha = "alpha" in model.get_params()  # from scikit-learn 1.10 on
+        return model.set_params(**{"alpha": 1 / self.C} if has_alpha else {"C": self.C})
 
 
 @attrs.frozen

@@ -28,6 +28,7 @@ Writers = dict[str, Callable[[Path], None]]
 
 _MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
+_NEED_MASKS = ("images", "spacing", "save_model", "stack", "unrated", "skipped_slices")
 _NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")
 
 
@@ -53,6 +54,8 @@ class Job:
 
     def run(self) -> Summary:
         is_table = any(path.name.lower().endswith(TABLE_SUFFIXES) for path in self.inputs)
+        if is_table:
+            self._refuse((*_MAP_OUTPUTS, *_NEED_MASKS), "a table of votes")
         outputs = self._outputs(is_table)
         outcome, writers = self._table() if is_table else self._masks()
         writers["raters"] = lambda path: io.write_table(outcome.rater_rows(), path)
@@ -78,8 +81,8 @@ class Job:
         for name, output in outputs.items():
             if taken.count(output.path.resolve()) > 1:
                 raise InputError(f"{output.path}: two outputs cannot have the same name")
-            if name in endings and not output.path.name.lower().endswith(endings[name]):
-                raise InputError(f"{output.path}: the name must end in {', '.join(endings[name])}")
+            if name in endings:
+                output.must_end_in(*endings[name])
         return outputs
 
     def _refuse(self, names: tuple[str, ...], what: str) -> None:
@@ -92,8 +95,6 @@ class Job:
     def _table(self) -> tuple[Outcome, Writers]:
         if len(self.inputs) > 1:
             raise InputError("Give either masks or one table that holds all votes")
-        of_masks = ("images", "spacing", "save_model", "stack", "unrated", "skipped_slices")
-        self._refuse((*_MAP_OUTPUTS, *of_masks), "a table of votes")
         votes = read_votes(self.inputs[0])
         truth = read_truth(self.reference, votes) if self.reference else None
         fusion = fuse(votes, self.fuser)

@@ -95,9 +95,9 @@ class Outcome:
 
     def lines(self) -> list[str]:
         unit = "items" if isinstance(self.ratings, Votes) else "voxels"
-        source = f"{len(self.ratings.raters)} rater(s)" if self.ratings else "a saved model"
+        source = f", from {len(self.ratings.raters)} rater(s)" if self.ratings else ""
         sizes = "; ".join(f"{label}: {size:,}" for label, size in self.sizes.items())
-        lines = [f"Method {self.method}, from {source}", f"Consensus, {unit} by label: {sizes}"]
+        lines = [f"Method: {self.method}{source}", f"Consensus, {unit} by label: {sizes}"]
         if isinstance(self.ratings, Panel) and self.ratings.codes.shape[0] == 1:
             lines.append("One rater is no panel. If the file holds several 2D masks, add --stack")
         if 0 < len(self.raters) <= 20:

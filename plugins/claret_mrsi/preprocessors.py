@@ -16,7 +16,10 @@ _SPECTRUM_STEP_PPM = 0.008
 def _acquisition(block: Block, step: Preprocessor) -> tuple[float, float]:
     """The dwell time and frequency of a block that still holds time signals."""
     if block.axis_unit != "s" or "dwell_s" not in block.meta:
-        raise InputError(f"{step.registered_name()} needs a scan's time signals. Put it earlier")
+        raise InputError(
+            f"{step.registered_name()} needs a scan's time signals: it is for cohorts, not tables, "
+            "and comes before magnitude-spectrum"
+        )
     return block.meta["dwell_s"], block.meta["frequency_mhz"]
 
 

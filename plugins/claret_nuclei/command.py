@@ -20,11 +20,12 @@ from claret.cli import (
     Summary,
     command,
     method_option,
+    only_with,
 )
 from claret.io import load, save, write_table
 from claret_nuclei.evaluation import evaluate
 from claret_nuclei.features import TABLE_4_1
-from claret_nuclei.reading import open_labels, open_stack
+from claret_nuclei.reading import image_files, open_labels, open_stack
 from claret_nuclei.scribbles import Model, select_features, train
 from claret_nuclei.segmentation import Segmentation, segment_series
 from claret_nuclei.selection import Round
@@ -67,12 +68,14 @@ def segment(
 ) -> Summary:
     """Find and measure the nuclei in 2D or 3D IMAGES or time series.
 
-    IMAGES are TIFF, OME-TIFF, HDF5 or OME-Zarr. Several count as consecutive frames.
+    IMAGES are TIFF, OME-TIFF, HDF5 or OME-Zarr, or a folder of images. Several count as consecutive
+    frames.
     """
     if bool(scribbles) + bool(model_path) + (method != "default") > 1:
         raise InputError("Give only one of --scribbles, --model and --method")
-    if (save_model or select) and not scribbles:
-        raise InputError("--save-model and --select need --scribbles")
+    only_with("--scribbles", scribbles, "--save-model", "--select", "--classifier")
+    only_with("--select", select, "--importance")
+    only_with("--scribbles or --model", scribbles or model_path, "--threshold")
     if save_model:
         out.beside(save_model)
     stacks = _opened(images, reading)
@@ -112,6 +115,7 @@ def segment(
     lines = [
         *map(_line, rows[:20]),
         f"Wrote {total:,} nuclei of {len(rows)} frame(s) to {out.path}",
+        *[f"Wrote the model {save_model}"] * bool(save_model),
     ]
     return Summary({"method": method, "nuclei": total, "frames": rows, "output": out.path}, lines)
 
@@ -119,7 +123,7 @@ def segment(
 def _opened(paths: Sequence[Path], reading: dict[str, Any]) -> dict[str, Stack]:
     """By the name that their output gets."""
     stacks: dict[str, Stack] = {}
-    for path in paths:
+    for path in (file for given in paths for file in image_files(given)):
         name = re.sub(r"(\.ome|\.nii)?\.\w+$", "", path.absolute().name, flags=re.IGNORECASE)
         if name.casefold() in map(str.casefold, stacks):
             raise InputError(f"{path}: two images would be written as {name}_labels.tif")

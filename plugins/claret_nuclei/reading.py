@@ -6,9 +6,20 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from claret import Array, InputError
+from claret import InputError
 from claret_nuclei.formats import Stored, open_stored
 from claret_nuclei.stack import Scene, Stack
+
+_IMAGES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".nii", ".nii.gz")
+_STRAY_COLOR = 0.1
+"""JPEG leaves up to this share of one color's contrast in the others."""
+
+
+def image_files(path: Path) -> list[Path]:
+    """The images in a folder that is no Zarr store; otherwise the path itself."""
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    images = [f for f in files if f.name.lower().endswith(_IMAGES) and not f.name.startswith(".")]
+    return images or [path]
 
 
 def open_stack(
@@ -32,7 +43,7 @@ def open_stack(
     stack = Stack(stored.source, letters, steps, channel or 0, str(path))
     channels = stack.length("c")
     if channel is None and colors and _is_one_stain(stack):
-        return stack if channels in (2, 4) else attrs.evolve(stack, channel=None)
+        return stack if channels == 2 else attrs.evolve(stack, channel=None)
     if channels > 1 if channel is None else not 0 <= channel < channels:
         raise InputError(
             f"{path}: it has {channels} channel(s). "
@@ -88,20 +99,10 @@ def _stated_axes(path: Path, stored: Stored, spacing: Sequence[float] | None) ->
     )
 
 
-def _colors(stack: Stack) -> list[Array]:
-    """Without the alpha channel."""
-    count = 1 if stack.length("c") < 3 else 3
-    return [Scene(attrs.evolve(stack, channel=c)).read() for c in range(count)]
-
-
-def _is_gray(stack: Stack) -> bool:
-    first, *others = _colors(stack)
-    return all(np.array_equal(first, other) for other in others)
-
-
 def _is_one_stain(stack: Stack) -> bool:
     """Whether a color picture is one gray image, shown in gray or in a single color."""
-    if stack.length("c") in (2, 4):
-        return _is_gray(stack)
-    used = [color.ravel() for color in _colors(stack) if color.max() > color.min()]
+    count = 1 if stack.length("c") < 3 else 3  # without the alpha channel
+    colors = [Scene(attrs.evolve(stack, channel=c)).read().ravel() for c in range(count)]
+    deviations = np.std(colors, axis=1)
+    used = np.compress(deviations > _STRAY_COLOR * deviations.max(), colors, axis=0)
     return len(used) < 2 or bool(np.corrcoef(used).min() > 0.98)

@@ -20,7 +20,7 @@ class Stack:
     spacing: tuple[float, ...]
     """Along [z,] y, x."""
     channel: int | None = 0
-    """None takes the brightest of all channels."""
+    """None takes the brightest of red, green and blue."""
     name: str = "the image"
 
     def __attrs_post_init__(self) -> None:
@@ -80,7 +80,7 @@ class Scene:
         stack = self.stack
         index: dict[str, int | slice] = dict.fromkeys(stack.space, slice(None))
         index |= dict(zip(stack.space, box, strict=False))
-        index |= {"t": self.t, "c": slice(None) if stack.channel is None else stack.channel}
+        index |= {"t": self.t, "c": slice(3) if stack.channel is None else stack.channel}
         values = np.array(stack.source[tuple(index.get(axis, 0) for axis in stack.axes)])
         left = [axis for axis in stack.axes if isinstance(index.get(axis), slice)]
         values = values.transpose([left.index(axis) for axis in "czyx" if axis in left])

@@ -6,7 +6,7 @@ import click
 import numpy as np
 
 from claret import Array, InputError
-from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command
+from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, only_with
 from claret.errors import DISCLAIMER, naming
 from claret.io import Image, read_image
 from claret_mrsi import Scan, read_scan
@@ -51,6 +51,8 @@ def quantify(
     """Fit the spectra of a SCAN with peaks or a basis set, and map its metabolites."""
     if basis and (method or model):
         raise InputError("--method and --model are for peaks, and do not go with --basis")
+    only_with("--method ggmrf", method == "ggmrf", "--power")
+    only_with("--water", water, "--water-mm", "--relaxation")
     scan = read_scan(path, dwell, frequency)
     reference = read_scan(water, dwell, frequency) if water else None
     if reference and reference.grid != scan.grid:

@@ -11,6 +11,8 @@ from claret_quantification.result import Quantification
 WATER_MM = 35_880.0
 """Visible water in white matter (Ernst, Kreis and Ross, J Magn Reson B 102, 1993)."""
 _SPAN_S = 0.04
+_TOO_MUCH = 0.03
+"""Of the water: about 1 M, which neither tissue nor the usual phantoms come near."""
 
 
 def first_amplitude(fids: Array, dwell_s: float, smoothing_s: float = 0.0) -> Array:
@@ -49,10 +51,18 @@ def scale_to_water(
         signal > 3 * np.abs(np.diff(water.fids[..., -water.points // 4 :])).mean(axis=-1) + 1e-90
     )
     factors = (2 * water_mm * relaxation / np.where(present, signal, np.nan))[..., None] / protons
-    return attrs.evolve(
+    scaled = attrs.evolve(
         found,
         amplitudes=found.amplitudes * factors,
         covariance=found.covariance * factors[..., None] * factors[..., None, :],
         unit_signals={},
         unit="mM",
     )
+    known = np.isin(found.names, list(found.unit_signals))
+    most = scaled.amplitudes[found.ok & present][:, known].max(axis=1, initial=0)
+    if len(most) and np.median(most) > _TOO_MUCH * water_mm:
+        raise InputError(
+            f"a metabolite would have {np.median(most):,.0f} mM. The water scan must be "
+            "unsuppressed, and have the same gain"
+        )
+    return scaled

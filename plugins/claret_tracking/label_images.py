@@ -105,6 +105,8 @@ def _measure(
     if values.shape != shape:
         raise InputError(f"{series.place(t)}: its shape is {values.shape}, the first one's {shape}")
     inside = np.flatnonzero(values != 0)
+    if 2 * len(inside) > values.size > 1000 and np.mean(values[..., 1:] == values[..., :-1]) < 0.4:
+        raise InputError(f"{series.place(t)}: this is a gray image, not labels. Segment it first")
     cell, labels = pd.factorize(values.ravel()[inside].astype(np.int64), sort=True)
     voxels = np.bincount(cell)
     sums = [np.bincount(cell, index) for index in np.unravel_index(inside, shape)]

@@ -114,15 +114,16 @@ def test_track_takes_the_table_of_frames_in_a_shells_order(cli, tmp_path):
         ("flat.tif --scribbles flat.tif", "1 (background) or 2"),
         ("flat.tif --scribbles ones.tif", "at least 3 of each"),
         ("flat.tif --model flat.tif", "flat.tif"),
-        ("flat.tif --save-model m.h5", "need --scribbles"),
+        ("flat.tif --save-model m.h5", "only with --scribbles"),
+        ("flat.tif --threshold 0.5", "only with --scribbles or --model"),
         ("cut.tif --axes zyx", "cut.tif"),
         ("empty.h5", "empty"),
         ("missing.zarr", "no such file"),
-        (".", "OME-Zarr"),
+        ("../in/nothing", "OME-Zarr"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(cli, tmp_path, monkeypatch, words, cause):
-    (tmp_path / "in").mkdir()
+    (tmp_path / "in/nothing").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "in")
     tifffile.imwrite("stack.tif", VOLUME.image)
     tifffile.imwrite("flat.tif", FLAT.image)
@@ -131,3 +132,14 @@ def test_bad_input_is_refused_with_its_cause(cli, tmp_path, monkeypatch, words, 
     (tmp_path / "in/empty.h5").touch()
     assert cause in cli.error("segment", *words.split(), "-o", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_of_pictures_as_people_save_them(cli, tmp_path):
+    gray = np.uint8(255.0 * (FLAT.image - FLAT.image.min()) / np.ptp(FLAT.image))
+    blue = PIL.Image.fromarray(np.dstack([0 * gray, 0 * gray, gray]))
+    (folder := tmp_path / "in").mkdir()
+    PIL.Image.fromarray(gray).save(folder / "gray.tif", compression="tiff_lzw")
+    blue.save(folder / "rgb.jpg", quality=95, subsampling=0)
+    blue.convert("RGBA").save(folder / "rgba.png")
+    frames = cli.json("segment", folder, "-o", tmp_path / "out", "--no-report")["frames"]
+    assert [row["nuclei"] for row in frames] == pytest.approx([FLAT.labels.max()] * 3, abs=2)

@@ -54,6 +54,11 @@ def test_a_bad_model_is_refused(cli, grid, model, message):
     assert not Path("out").exists()
 
 
+def test_a_suppressed_scan_is_refused_as_the_water(cli, grid):
+    words = "quantify", "scan.nii.gz", "--water", "scan.nii.gz", "-o", "out"
+    assert "must be unsuppressed" in cli.error(*words)
+
+
 def test_a_mask_on_another_grid_is_refused(cli, grid):
     write_image(Image(np.ones((4, 5, 1), bool), AFFINE), Path("mask.nii"))
     assert "mask.nii" in cli.error("quantify", "scan.nii.gz", "--mask", "mask.nii", "-o", "out")

@@ -172,3 +172,8 @@ def test_choosing_a_cell_shows_its_ancestors_and_progeny(cli, stack, browser):
     status = page.inner_text("#lineage-status")
     assert status.startswith(f"Cell {mother}:")
     assert "2 detections before it and 6 after" in status
+
+
+def test_a_gray_image_of_whole_numbers_is_not_taken_for_labels(cli, folder):
+    write_image(Image(np.random.default_rng(0).poisson(90, (3, 40, 40))), folder / "raw.tif")
+    assert "Segment it first" in cli.error("track", "raw.tif", "-o", "o.csv")

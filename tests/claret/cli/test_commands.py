@@ -48,6 +48,9 @@ def test_bad_input_gets_one_message_and_no_output(cli, table, tmp_path):
     )
     assert "damaged or something else" in cli.error("report", table, "-o", "r.html")
     assert "would replace the input" in cli.error("train", table, "-o", table, "--force")
+    assert "t.csv is a file, not a folder" in cli.error("train", table, "-o", "t.csv/s.h5")
+    assert "--skip does not go with a table" in cli.error("train", table, "-o", "s", "--skip", "a")
+    assert "must end in .html" in cli.error("report", table, "-o", "r.pdf")
     assert "exists already" in cli.error("train", table, "-o", "alone.csv")
     assert sorted(path.name for path in tmp_path.rglob("*.*")) == ["alone.csv", "t.csv"]
 
@@ -59,7 +62,8 @@ def test_acceptance_limits_set_the_exit_status(cli, table, tmp_path, limit, stat
     )
     assert word in cli("train", table, "-o", "s.h5", "--suite", suite, status=status).stdout
     assert word in next(tmp_path.rglob("s.html")).read_text()
-    cli("report", "s.h5", "-o", "r.html", status=status)
+    cli("report", "s.h5", "-o", "parts/r.html", "--export", "parts", status=status)
+    assert {path.suffix for path in tmp_path.glob("*/parts/*.*")} >= {".html", ".svg", ".csv"}
 
 
 def test_a_printed_suite_runs(cli, table, tmp_path):

@@ -132,6 +132,8 @@ def test_an_output_within_a_staged_folder_comes_and_goes_with_it(tmp_path):
 
     with pytest.raises(ZeroDivisionError):
         write(lambda: 1 / 0)
+    with pytest.raises(claret.InputError, match="same name"):
+        write(lambda: save(Box(2), tmp_path / "out/models/m.h5"))
     assert not list(tmp_path.iterdir())
     for _ in range(2):
         write(lambda: None)

@@ -29,6 +29,7 @@ FORMS = {
         "7,tumor,1.1", "7,tumor ,1.1"
     ),
     "a last column that no row reaches": CLEAN.replace("a,b\n", "a,b,\n"),
+    "total": CLEAN + ",Total,2.875,302\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "minus sign": CLEAN.replace("-", "−"),
 }
@@ -83,6 +84,11 @@ def test_bad_tables_name_the_place_and_the_cause(tmp_path, content, message):
     (path := tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(claret.InputError, match=message):
         read_table(path).numbers(["a", "b"])
+
+
+def test_a_class_that_is_named_average_keeps_its_row(tmp_path):
+    (path := tmp_path / "t.csv").write_text("label,x\ngood,1\npoor,5\naverage,2\n")
+    assert len(read_table(path)) == 3
 
 
 def test_labels_in_any_letter_case_are_one_class(tmp_path):
