@@ -7,7 +7,7 @@ from claret.base.data import Array, Block, Split
 from claret.errors import InputError
 from claret.io.table import fold_case
 from claret.runtime import generator
-from claret.suite.folds import assign_folds
+from claret.suite.folds import assign_folds, mixed_folds
 from claret.suite.task import Selection
 
 MOST_FOLDS = 200
@@ -36,9 +36,9 @@ class Design:
             fold_of, fold_names = _given_folds(block.folds, selection.used, patients, names)
         else:
             used, fold_of_patient = selection.used, np.zeros(patients.max() + 1, int)
-            fold_of_patient[patients[used]] = assign_folds(
-                selection.labels[used], patients[used], folds, generator("folds")
-            )
+            rows = selection.labels[used], patients[used]
+            folds = mixed_folds(*rows, folds, fewest=3)
+            fold_of_patient[patients[used]] = assign_folds(*rows, folds, generator("folds"))
             fold_of = fold_of_patient[patients]
             fold_names = tuple(str(fold) for fold in range(fold_of.max() + 1))
         design = cls(patients, names, fold_of, fold_names)
@@ -56,14 +56,8 @@ class Design:
             if not len(split.test):
                 raise InputError(f"The {fold_name} has no labeled rows")
             for number, name in enumerate(selection.classes):
-                if (
-                    len(
-                        np.unique(
-                            self.patients[split.train][selection.labels[split.train] == number]
-                        )
-                    )
-                    < 2
-                ):
+                training = split.train[selection.labels[split.train] == number]
+                if len(np.unique(self.patients[training])) < 2:
                     holders = self.patients[selection.used & (selection.labels == number)]
                     raise InputError(
                         f"Too few patients have the class {name!r}: {len(np.unique(holders))}. "

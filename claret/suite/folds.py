@@ -27,6 +27,19 @@ def assign_folds(labels: Array, patients: Array, folds: int, rng: Generator) -> 
     return fold_of[patients]
 
 
+def mixed_folds(labels: Array, patients: Array, folds: int, fewest: int) -> int:
+    """Fewer `folds` if each patient has one class, so that a fold can hold one patient of each.
+
+    A fold of one class leaves that class rarer in training, where a weak model learns to deny it.
+    """
+    patients = np.unique(patients, return_inverse=True)[1]
+    class_of = np.empty(patients.max() + 1, labels.dtype)
+    class_of[patients] = labels
+    if (class_of[patients] != labels).any():
+        return folds
+    return min(folds, max(len(class_of) // len(np.unique(class_of)), fewest))
+
+
 def _balance(fold_of: Array, order: Array, shares: Array, rarest: Array, folds: int) -> None:
     """Within each round, give a patient to the fold that has least of that patient's classes."""
     load = np.zeros((folds, shares.shape[1]))
@@ -51,6 +64,6 @@ def splits_of(fold_of: Array) -> list[Split]:
 
 def inner_splits(labels: Array, patients: Array, folds: int, rng: Generator) -> list[Split]:
     """Splits for tuning and calibration, less those whose training rows would lack a class."""
-    classes = len(np.unique(labels))
+    classes, folds = len(np.unique(labels)), mixed_folds(labels, patients, folds, fewest=2)
     splits = splits_of(assign_folds(labels, patients, folds, rng))
     return [split for split in splits if len(np.unique(labels[split.train])) == classes]

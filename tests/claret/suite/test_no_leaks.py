@@ -90,6 +90,17 @@ def test_labels_drawn_at_random_per_patient_give_an_auc_of_one_half():
     assert np.mean(areas, axis=0) == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.parametrize("count", [6, 8, 10])
+def test_few_patients_of_one_class_each_get_no_systematically_wrong_calls(count):
+    patients, rates = np.repeat(np.arange(count), 10), []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        features = rng.normal(size=(len(patients), 5)) + rng.normal(size=(count, 5))[patients]
+        data = claret.from_arrays(features, patients % 2, patients)
+        rates.append(claret.TrainTestSuite(["ridge"]).run(data).results().ccr["ridge"])
+    assert np.mean(rates) == pytest.approx(0.5, abs=0.1)
+
+
 def test_a_patient_in_both_sets_is_an_error_whatever_the_letter_case():
     test = frame(patients=4, seed=1).replace({"p00": "q0", "p01": "q1", "p02": "q2", "p03": "P03 "})
     with pytest.raises(claret.InputError, match="both the training and the test set: P03"):

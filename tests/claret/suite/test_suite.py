@@ -126,7 +126,8 @@ def test_few_patients_give_a_sound_result_or_a_message():
         table = frame(patients=7, rows=140)
         return table.assign(label=np.where(table.index < 20 * count, "tumor", "healthy"))
 
-    summary = study(data=with_tumor_patients(3), folds=8).summary()
+    assert len(study(data=with_tumor_patients(3), folds=8).task().fold_names) == 3
+    summary = study(data=claret.open_data(with_tumor_patients(3), fold_by="patient")).summary()
     json.dumps(summary, allow_nan=False)
     task = summary["tasks"]["label"]
     assert [fold["auc"] for fold in task["classifiers"]["ridge"]["folds"]] == [None] * 7
