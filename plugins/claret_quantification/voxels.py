@@ -35,6 +35,7 @@ class Voxels:
         signals = scan.fids[wanted & filled].astype(np.complex64, copy=False)
         measured = np.flatnonzero(signals.any(axis=0)).max(initial=31) + 1  # zeros are no data
         signals = signals[:, : measured if len(signals) else None]
+        signals = signals[:, : _before_the_wrap(signals)]
         peak = np.abs(signals).max(axis=1)
         signals /= peak[:, None]
         if water and scan.nucleus == "1H":
@@ -58,6 +59,13 @@ class Voxels:
     def flagged(self, flags: Array) -> Array:
         """The map of flags, with those of the rows."""
         return np.where(self.live, on_grid(flags, self.live, 0), self.flags)
+
+
+def _before_the_wrap(signals: Array) -> int:
+    """How many points are sound. Siemens's filter wraps the signal's start around to its end."""
+    points = signals.shape[1]
+    sizes = np.abs(signals[:: len(signals) // 500 + 1, -points // 4 :]).sum(axis=0)
+    return int(points - points // 8 if sizes[-2:].mean() > 6 * np.median(sizes) else points)
 
 
 def _noise(signals: Array) -> Array:

@@ -1,3 +1,4 @@
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +29,12 @@ def test_known_concentrations_come_back_in_millimolar(path):
         assert found.amplitude(name)[0].item() == pytest.approx(each, rel=0.03)
     assert found.shift_ppm[0].item() == pytest.approx(-11 / 123.2, abs=0.005)
     assert "GPC+PCh" in found.names
+
+
+def test_a_start_that_wraps_around_to_the_end_is_not_taken_for_noise(real_data):
+    scan = read_scan(real_data / "mrs/vendor/siemens_te30.IMA")
+    sound = attrs.evolve(scan, fids=scan.fids[..., :800])
+    assert fit_peaks(scan).snr == pytest.approx(fit_peaks(sound).snr, rel=0.2)
 
 
 def test_a_basis_for_another_protocol_or_cut_short_is_refused(path):
