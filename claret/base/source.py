@@ -9,7 +9,7 @@ import attrs
 
 from claret.base.component import Component
 from claret.base.data import Array, Block
-from claret.errors import InputError
+from claret.errors import InputError, listed
 
 
 @attrs.frozen(eq=False)
@@ -23,6 +23,13 @@ class Answer:
     """(rows, classes)."""
     decisions: Array
     """Class numbers."""
+    beats_guessing: bool = True
+    """Whether the study showed that on held-out patients."""
+
+    def cautions(self) -> list[str]:
+        """What to tell whoever reads the answer."""
+        doubt = f"The study did not show that {self.classifier} tells {listed(self.classes)} apart."
+        return [] if self.beats_guessing else [doubt]
 
     def columns(self) -> dict[str, Any]:
         """``label`` and one ``p_<class>`` per class."""

@@ -32,6 +32,8 @@ class Columns:
     features: tuple[str, ...]
     identifiers: tuple[str, ...]
     unlabeled: int
+    extremes: tuple[str, ...] = ()
+    """The cells that each hold nearly all of their column's variance."""
 
 
 @attrs.frozen
@@ -99,6 +101,11 @@ class TableSource(DataSource):
             sentences.append(f"Left out as identifiers: {listed(memory.identifiers)}.")
         if memory.unlabeled:
             sentences.append(f"Rows left out for having no label: {memory.unlabeled:,}.")
+        if memory.extremes:
+            sentences.append(
+                f"Check these values: {listed(memory.extremes, 5)}. Each outweighs all the rest of "
+                "its column, which blinds most classifiers to that column."
+            )
         return sentences
 
     def write(
@@ -112,6 +119,7 @@ class TableSource(DataSource):
             "classifier": answer.classifier,
             "positive": answer.positive,
             "predicted": dict(zip(answer.classes, counts, strict=True)),
+            "notes": answer.cautions(),
         }
 
     def _group(self, table: Table) -> str | None:
@@ -151,7 +159,21 @@ class TableSource(DataSource):
                     f"{table.name}: the column {features[number]!r} has another whole number for "
                     "every row or patient, like an identifier. Give it to --ignore or to --feature"
                 )
-        return Columns(tuple(features), tuple(identifiers), unlabeled)
+        return Columns(
+            tuple(features), tuple(identifiers), unlabeled, _extremes(table, features, values)
+        )
+
+
+def _extremes(table: Table, columns: Sequence[str], values: Array) -> tuple[str, ...]:
+    gaps = np.abs(values - values.mean(axis=0))
+    outweighs = gaps.max(axis=0) ** 2 > 0.9 * np.einsum("rc,rc->c", gaps, gaps)
+    return tuple(
+        f"{values[row, n]:g} in row {table.rows[row]} of {columns[n]}"
+        for n, row in zip(
+            np.flatnonzero(outweighs).tolist(), gaps[:, outweighs].argmax(axis=0), strict=True
+        )
+        if len(np.unique(values[:, n])) > 10
+    )
 
 
 def _is_identifier(table: Table, column: str) -> bool:

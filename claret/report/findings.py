@@ -39,15 +39,9 @@ def classes(task: TaskResult) -> str:
     )
 
 
-def beats_guessing(task: TaskResult) -> bool:
-    """Whether the winner's corrected AUC interval lies above one half."""
-    interval = task.winner.estimates["auc"].interval
-    return interval is not None and interval[0] > 0.5
-
-
 def against_guessing(task: TaskResult) -> str:
-    """`beats_guessing` as a sentence."""
-    if beats_guessing(task):
+    """Whether the winner beats guessing, as a sentence."""
+    if task.beats_guessing():
         return "It beats guessing: its AUC is clearly above 0.5 (guessing), where 1 is perfect."
     return "It is not shown to beat guessing: the data cannot rule out an AUC of 0.5."
 

@@ -51,7 +51,7 @@ def study_page(study: Study) -> Page:
 
 
 def _answer(page: Page, name: str, task: TaskResult, unit: str) -> None:
-    usable = findings.beats_guessing(task)
+    usable = task.beats_guessing()
     lead = (
         f"use {task.winner.name}" if usable else f"{task.winner.name} did best, but may be useless"
     )

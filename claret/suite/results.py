@@ -106,3 +106,11 @@ class TaskResult:
     @property
     def best(self) -> ClassifierResult:
         return self.classifiers[self.winner.name]
+
+    def beats_guessing(self, name: str | None = None) -> bool:
+        """Whether a classifier's AUC interval lies above ½; by default the winner's, corrected."""
+        judged = (
+            self.winner if not name or name == self.winner.name else self.classifiers[name].stats
+        )
+        interval = judged.estimates["auc"].interval
+        return interval is not None and interval[0] > 0.5

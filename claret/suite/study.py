@@ -117,7 +117,9 @@ class Study:
         models = {}
         for name, task in self.tasks.items():
             chosen = classifier or task.winner.name
-            models[name] = _Model(chosen, task.classes, task.positive, self.pipeline(name, chosen))
+            pipeline = self.pipeline(name, chosen)
+            proven = task.beats_guessing(chosen)
+            models[name] = _Model(chosen, task.classes, task.positive, pipeline, proven)
         parts = Data(reader.source, origin).parts(labeled=False)
         return list(parallel_map(_predict, parts, (reader, models), "Predicting").values())
 
@@ -164,6 +166,7 @@ class _Model:
     classes: tuple[str, ...]
     positive: str
     pipeline: Pipeline
+    beats_guessing: bool
 
 
 def _predict(
@@ -178,5 +181,7 @@ def _predict(
         features = real_features(block_or_raise(branches[model.pipeline.fixed]))
         shares = trained.probabilities(features)
         decisions = trained.rule.decisions(shares)
-        answers[task] = Answer(model.name, model.classes, model.positive, shares, decisions)
+        answers[task] = Answer(
+            model.name, model.classes, model.positive, shares, decisions, model.beats_guessing
+        )
     return BlockPrediction(block_or_raise(branches[reader.shared]), answers)

@@ -52,6 +52,7 @@ class ScanMaps:
         names = np.array(called.classes)[called.decisions].reshape(empty.shape)
         in_training = memory.includes(meta["patient"], meta["fingerprint"])
         anatomy, notes = _anatomy(meta)
+        notes += [caution for answer in answers.values() for caution in answer.cautions()]
         if in_training:
             notes.append("This patient was in the training data, so the map flatters the model.")
         if GOOD not in qualities:

@@ -66,6 +66,14 @@ def test_acceptance_limits_set_the_exit_status(cli, table, tmp_path, limit, stat
     assert {path.suffix for path in tmp_path.glob("*/parts/*.*")} >= {".html", ".svg", ".csv"}
 
 
+def test_an_extreme_cell_and_an_unproven_model_are_named(cli, table):
+    rows = frame(effect=0)
+    rows.loc[5, "ch3"] = 1e4
+    rows.to_csv(table, index=False)
+    assert "10000 in row 7 of ch3" in cli("train", table, "-o", "s.h5", *QUICK).stdout
+    assert "did not show that" in cli("predict", "s.h5", table, "-o", "p.csv").stdout
+
+
 def test_a_printed_suite_runs(cli, table, tmp_path):
     (suite := tmp_path / "s.toml").write_text(
         cli("suite", "thesis").stdout.replace("= 100\n", "= 9\n")
