@@ -66,6 +66,9 @@ class Page:
         """A matplotlib figure to draw on inside the block. Its size is in inches."""
         with new_figure(width, height) as figure:
             yield figure
+            if layout := figure.get_layout_engine():  # savefig would draw everything twice for this
+                layout.execute(figure)
+                figure.set_layout_engine(None)
             svg = io.BytesIO()
             figure.savefig(
                 svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])

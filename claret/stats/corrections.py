@@ -1,5 +1,7 @@
 """Corrections for testing all pairs, through statsmodels."""
 
+import gc
+
 import attrs
 import numpy as np
 
@@ -8,11 +10,15 @@ from claret.base.data import Array
 
 
 def _adjust(p: Array, method: str) -> Array:
-    if len(p) == 1:  # spares an import and a full garbage collection
+    if len(p) == 1:  # spares the import
         return p
     from statsmodels.stats.multitest import multipletests
 
-    return np.asarray(multipletests(p, method=method)[1])
+    gc.freeze()  # it collects all garbage, which takes a tenth of a second
+    try:
+        return np.asarray(multipletests(p, method=method)[1])
+    finally:
+        gc.unfreeze()
 
 
 @attrs.frozen

@@ -12,7 +12,7 @@ from claret import InputError
 from claret.cli import Output, Summary
 from claret.errors import DISCLAIMER, naming
 from claret.io import Image, load, save, write_image, write_table
-from claret.runtime import parallel_stream
+from claret.runtime import parallel_each, parallel_stream
 from claret_angiography.angiogram import clean
 from claret_angiography.en_face import EnFace, analyze_en_face
 from claret_angiography.levels import level_centers, nearest_level
@@ -64,21 +64,26 @@ class VolumeJob:
         levels = nearest_level(result.peaks, level_centers(result.peaks)) + 1
         frames = {"position": range(len(levels)), "noise": result.peaks, "noise_level": levels}
         rows = [{"image": self.source.name, **view.measures.record()}]
-        with out.staged() as folder:
-            folder.mkdir()
+        tables = {"metrics": rows, "frames": frames, "validation": training.table}
+
+        def volumes(folder: Path) -> None:
             write_image(Image(result.mask.view(np.uint8)), folder / "mask.tif")
             if self.masked_volume:
                 write_image(Image(result.masked_flow()), folder / "masked_flow.tif")
+
+        def the_rest(folder: Path) -> None:
             _write_images(view, folder, "")
-            write_table(rows, folder / "metrics.csv")
-            write_table(frames, folder / "frames.csv")
-            if training.table:
-                write_table(training.table, folder / "validation.csv")
+            for name in filter(tables.get, tables):
+                write_table(tables[name], folder / f"{name}.csv")
             if out.report:
                 from claret_angiography.report import volume_page
 
                 page = volume_page(self.source.name, view, volume, result, training)
                 page.write(folder / "report.html")
+
+        with out.staged() as folder:
+            folder.mkdir()
+            parallel_each(lambda write: write(folder), [volumes, the_rest])
             if model_file:
                 save(training.masker, model_file)
         line = (
