@@ -42,4 +42,4 @@ def _words(value: Any) -> str:
         return ", ".join(f"{key} {_words(item)}" for key, item in value.items())
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "; ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)
+    return " ".join(map(_words, value)) if isinstance(value, list | tuple) else str(value)

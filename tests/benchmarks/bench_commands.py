@@ -24,9 +24,10 @@ def row(prepare):
     small_in_python, (small, _) = seconds(work, 2), run_command(*forced(words))
     usual, usual_gigabytes = run_command(*forced(prepare(Size.USUAL)[0]))
     words, work = prepare(Size.TENFOLD)
-    large, gigabytes = run_command(*forced(words))
+    run_command(*forced(words))  # brings the input into the system's cache
     with on_one_core():
         alone, _ = run_command(*forced(words))
+    large, gigabytes = run_command(*forced(words))
     print(
         f"| `{prepare.__name__}` | {first:.1f} | {small:.1f} | {small_in_python:.2f} "
         f"| {usual:.1f} | {large:.1f} | {seconds(work):.1f} "
