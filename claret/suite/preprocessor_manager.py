@@ -1,7 +1,7 @@
 """The tree of preprocessors, in which equal steps under one parent run once."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Future
 from itertools import takewhile
 from typing import Any
@@ -44,8 +44,14 @@ class PreprocessorManager:
 
     def transform(self, block: Block) -> dict[Chain, Block | Exception]:
         """The block after each chain's fixed part. A step that fails takes only its branch down."""
-        wanted = {fixed_part(chain) for chain in self.chains}
-        return {node: result for node, result in self._descend((), block) if node in wanted}
+        wanted = [fixed_part(chain) for chain in self.chains]
+        nodes = list(dict.fromkeys(c[: depth + 1] for c in wanted for depth in range(len(c))))
+        results: dict[Chain, Block | Exception] = {(): block} if wanted else {}
+        for done, node in enumerate(nodes, 1):
+            results[node] = _attempt(node[-1], results[node[:-1]])
+            needed = {*wanted, *(later[:-1] for later in nodes[done:])}
+            results = {known: results[known] for known in results if known in needed}
+        return results
 
     def learn(self, steps: Chain, layout: Block, features: Array) -> tuple[list[Transform], Array]:
         """Fit steps on training rows. Returns the fitted steps and the rows after them."""
@@ -69,16 +75,11 @@ class PreprocessorManager:
                 mine.set_exception(error)
         return known.result()
 
-    def _descend(
-        self, node: Chain, result: Block | Exception
-    ) -> Iterator[tuple[Chain, Block | Exception]]:
-        yield node, result
-        depth, fixed = len(node), map(fixed_part, self.chains)
-        for step in dict.fromkeys(c[depth] for c in fixed if c[:depth] == node and len(c) > depth):
-            try:
-                child = apply([step], result) if isinstance(result, Block) else result
-            except Aborted:
-                raise
-            except Exception as error:
-                child = error
-            yield from self._descend((*node, step), child)
+
+def _attempt(step: Preprocessor, given: Block | Exception) -> Block | Exception:
+    try:
+        return apply([step], given) if isinstance(given, Block) else given
+    except Aborted:
+        raise
+    except Exception as error:
+        return error

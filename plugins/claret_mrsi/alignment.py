@@ -89,8 +89,10 @@ def align(
     """(…, time) signals with their peaks moved into place. Remove the water first."""
     shifts = estimate_shifts(fids, dwell_s, frequency_mhz, peaks_ppm, most_ppm)
     rows, by_ppm = fids.reshape(-1, fids.shape[-1]), -shifts.ravel()
+    moved = np.empty(rows.shape, np.result_type(rows, np.complex64))
 
-    def moved(run: slice) -> Array:
-        return shift_spectra(rows[run], by_ppm[run], dwell_s, frequency_mhz)
+    def move(run: slice) -> None:
+        moved[run] = shift_spectra(rows[run], by_ppm[run], dwell_s, frequency_mhz)
 
-    return np.vstack(parallel_runs(moved, len(rows), _BATCH)).reshape(fids.shape)
+    parallel_runs(move, len(rows), _BATCH)
+    return moved.reshape(fids.shape)

@@ -1,4 +1,5 @@
 import json
+import weakref
 
 import attrs
 import numpy as np
@@ -75,6 +76,24 @@ def test_equal_steps_run_once_and_changed_input_runs_them_again():
     for value in (1.0, 1.0, 2.0):
         manager.learn((Learns(),), claret.Block(np.empty((0, 2))), np.full((3, 2), value))
     assert len(calls) == 2
+
+
+def test_a_steps_result_is_let_go_once_its_successors_have_run():
+    made, alive = {}, {}
+
+    @attrs.frozen
+    class Adds(claret.Preprocessor):
+        amount: int = claret.parameter(1, "What to add.")
+
+        def transform(self, block):
+            alive[self.amount] = {amount for amount, values in made.items() if values() is not None}
+            made[self.amount] = weakref.ref(values := block.values + self.amount)
+            return block.with_values(values)
+
+    chains = [tuple(map(Adds, each)) for each in ([1, 2, 4, 8], [], [1, 16], [1, 2, 4])]
+    blocks = claret.PreprocessorManager(chains).transform(claret.Block(np.zeros((1, 1))))
+    assert [blocks[chain].values.item() for chain in chains] == [15, 0, 17, 7]
+    assert alive == {1: set(), 2: {1}, 4: {1, 2}, 8: {1, 4}, 16: {1, 4, 8}}
 
 
 def test_probabilities_are_calibrated_on_new_patients():
