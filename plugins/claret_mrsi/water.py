@@ -16,7 +16,8 @@ from claret_mrsi.scan import WATER_PPM, ppm_axis
 
 WATER_BAND_PPM = (4.15, 5.15)
 _WIDENING_PPM = (0.2, 0.35)
-_POINTS_PER_BATCH = 2**16
+_POINTS_PER_BATCH = 56_000
+"""A batch's Lanczos vectors stay under 32 MiB, past which glibc maps fresh pages each time."""
 _INSTANT = -10.0
 """The log of a pole that is as good as zero, and stands for no component."""
 
