@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret.runtime import parallel_stream
+from claret.runtime import parallel_runs, parallel_stream
 from claret_thermometry.bioheat import TISSUES, Tissue
 from claret_thermometry.detection import FEWEST_FRAMES, Detection, Spot, detect
 from claret_thermometry.dose import cem43
@@ -46,8 +46,13 @@ class Analysis:
     def dose(self) -> Array:
         """CEM43 in minutes: 0 where there is no heat, NaN where it is too noisy to tell."""
         dose = np.where(self.classes == Verdict.TOO_NOISY, np.nan, 0)
-        warm = np.isin(self.classes, [Verdict.HEAT, Verdict.DOUBTFUL])
-        dose[warm] = cem43(self.celsius[warm], self.times_s)
+        warm = np.argwhere(np.isin(self.classes, [Verdict.HEAT, Verdict.DOUBTFUL]))
+
+        def fill(run: slice) -> None:
+            pixels = tuple(warm[run].T)
+            dose[pixels] = cem43(self.celsius[pixels], self.times_s)
+
+        parallel_runs(fill, len(warm), 4096)
         return dose.astype(np.float32)
 
     def spot_records(self) -> list[dict[str, Any]]:

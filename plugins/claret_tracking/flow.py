@@ -9,6 +9,7 @@ from claret_tracking.movie import NEIGHBORS, Movie
 from claret_tracking.neighbors import nearest
 
 _PROBES = 400
+_MOST_TO_LEARN_FROM = 20_000
 _RIDGE = 5
 """The pull of the regression's weights toward 0, in cells."""
 
@@ -47,15 +48,15 @@ def predict_steps(movie: Movie, lineage: Lineage) -> Array:
     last *= ((lineage.parent >= 0) & known[lineage.parent])[:, None]
     own = last * lineage.continues[:, None]
     terms = np.stack([drift, near, wide, own, last - own], axis=-1)
-    return np.asarray(terms @ _regress(terms[known], steps[known]))
+    sample = np.flatnonzero(known)[:: max(1, known.sum() // _MOST_TO_LEARN_FROM)]
+    weights = _regress(terms[sample], steps[sample])
+    return np.asarray(terms.reshape(-1, len(weights)) @ weights).reshape(steps.shape)
 
 
 def _regress(terms: Array, steps: Array) -> Array:
     """Ridge regression that gives little weight to the cells that it predicts worst."""
     if not steps.any():
         return np.zeros(terms.shape[-1])
-    every = max(1, len(steps) // 20_000)
-    terms, steps = terms[::every], steps[::every]
     trust = np.ones(len(steps))
     for _ in range(3):
         weighted = (terms * trust[:, None, None]).reshape(-1, terms.shape[-1]).T
