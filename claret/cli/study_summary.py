@@ -17,7 +17,7 @@ def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
         columns = [task.titles[key] for key in dict.fromkeys([task.metric, *HEADLINE])]
         lines += [
             f"Task “{name}”",
-            frames.overview(task)[columns].rename_axis(None).to_string(justify="left"),
+            frames.overview(task)[columns].rename_axis(None).to_string(),
             f"Best: {task.winner.name}. {findings.against_guessing(task)}",
             *[findings.correction(task)] * (len(task.classifiers) > 1),
             *findings.against_others(task),

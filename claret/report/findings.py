@@ -42,7 +42,7 @@ def classes(task: TaskResult) -> str:
 def against_guessing(task: TaskResult) -> str:
     """Whether the winner beats guessing, as a sentence."""
     if task.beats_guessing():
-        return "It beats guessing: its AUC is clearly above 0.5 (guessing), where 1 is perfect."
+        return "It beats guessing: its AUC is clearly above the 0.5 of a coin, and 1 is perfect."
     return "It is not shown to beat guessing: the data cannot rule out an AUC of 0.5."
 
 

@@ -37,7 +37,7 @@ def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
         analysis.classes.shape[2] // 2
     ]
     for z in slices[:_SLICES_SHOWN]:
-        caption = f"Slice {z}. Orange is heat, yellow doubtful, and pale blue too noisy to tell."
+        caption = f"Slice {z}. Orange is heat, yellow doubtful, and blue too noisy to tell."
         with page.figure(caption, 10, 3.5) as figure:
             _draw_maps(figure, series, analysis, z)
     if analysis.spots:

@@ -85,18 +85,19 @@ def _accuracy(page: Page, scores: Evaluation) -> None:
 def _over_time(page: Page, lineage: Lineage) -> None:
     times, frame = np.unique(lineage.detections.t, return_inverse=True)
     events = {
-        "divisions": lineage.children == 2,
-        "appearances": (lineage.parent < 0) & (frame > 0),
-        "disappearances": (lineage.children == 0) & (frame < len(times) - 1),
+        "divisions": (lineage.children == 2, slice(-1)),
+        "appearances": (lineage.parent < 0, slice(1, None)),
+        "disappearances": (lineage.children == 0, slice(-1)),
     }
     page.heading("Over time")
     caption = "Cells and events in each frame. A burst of appearances points to a bad frame."
     with page.figure(caption, height=2.8) as figure:
         left, right = figure.subplots(1, 2)
-        left.plot(times, np.bincount(frame), marker=".", markersize=3)
-        left.set(xlabel="time", ylabel="cells", ylim=(0, None))
-        for name, happens in events.items():
-            right.plot(times, np.bincount(frame, happens), label=name)
+        left.plot(times, cells := np.bincount(frame), marker=".", markersize=3)
+        left.set(xlabel="time", ylabel="cells", ylim=(0, 1.05 * cells.max(initial=1)))
+        for name, (happens, observable) in events.items():
+            counts = np.bincount(frame, happens)[observable]
+            right.plot(times[observable], counts, marker=".", markersize=3, label=name)
         right.set(xlabel="time", ylabel="events")
         right.legend()
 
