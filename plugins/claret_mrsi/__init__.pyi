@@ -20,6 +20,7 @@ from .scan import WATER_PPM, Protocol, Scan, ppm_axis
 from .simulation import SimulatedPatient, simulate_cohort, simulate_patient, write_patient
 from .slice_view import SliceView, read_anatomy
 from .source import CohortSource
+from .tail import sound_points
 from .training import TrainingData, was_in_training
 from .water import WATER_BAND_PPM, remove_water
 
@@ -64,6 +65,7 @@ __all__ = [
     "shift_spectra",
     "simulate_cohort",
     "simulate_patient",
+    "sound_points",
     "standard_name",
     "was_in_training",
     "write_labels",

@@ -43,12 +43,13 @@ class WaterRemoval(_OnSignals):
     band_ppm: tuple[float, float] = parameter((4.15, 5.15), "The components to subtract.")
     exact: bool = parameter(True, "Converge even the components that fit only noise.")
     widen: bool = parameter(True, "Use a wider band where the water reaches past this one.")
+    trim: bool = parameter(True, "Leave out zero filling, and a start that wraps around.")
 
     state_version: ClassVar[int] = 2
 
     @classmethod
     def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return state | {"widen": False}
+        return state | {"widen": False, "trim": False}
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi.water import remove_water
@@ -56,9 +57,7 @@ class WaterRemoval(_OnSignals):
         acquisition = _acquisition(block, self)
         if block.meta.get("nucleus", "1H") != "1H":
             return block
-        cleaned = remove_water(
-            block.values, *acquisition, self.band_ppm, self.components, self.exact, self.widen
-        )
+        cleaned = remove_water(block.values, *acquisition, **attrs.asdict(self))
         return attrs.evolve(block, values=cleaned)
 
 

@@ -13,6 +13,7 @@ from claret import Array
 from claret.runtime import parallel_runs
 from claret_mrsi.hankel import leading_vectors
 from claret_mrsi.scan import WATER_PPM, ppm_axis
+from claret_mrsi.tail import sound_points
 
 WATER_BAND_PPM = (4.15, 5.15)
 _WIDENING_PPM = (0.2, 0.35)
@@ -30,15 +31,18 @@ def remove_water(
     components: int = 15,
     exact: bool = True,
     widen: bool = False,
+    trim: bool = False,
 ) -> Array:
     """(…, time) signals less their water. Those that are zero or not finite come back as zero.
 
     Without `exact`, components that fit only noise may be left out, which is three times faster.
     With `widen`, a signal whose water still towers beside the band gets a wider one.
+    With `trim`, an end that is no measurement stays out of the fit and comes back as zero.
     """
     rows = fids.reshape(-1, fids.shape[-1])
     live = np.flatnonzero(np.isfinite(rows).all(axis=1) & rows.any(axis=1))
     low, high = sorted(band_ppm)
+    points = sound_points(rows, live) if trim else rows.shape[1]
     cleaned = np.zeros(rows.shape, np.result_type(rows, np.complex64))
 
     def water(signals: Array, rates: Array, low: float, high: float) -> Array:
@@ -46,17 +50,18 @@ def remove_water(
         return _fitted(signals, rates, (low <= ppm) & (ppm <= high))
 
     def clean(batch: slice) -> None:
-        signals = rows[live[batch]].astype(complex)
-        vectors = leading_vectors(signals, min(components, rows.shape[1] // 4), exact)
-        rates = _rates(vectors, rows.shape[1])
+        signals = rows[live[batch], :points].astype(complex)
+        vectors = leading_vectors(signals, min(components, points // 4), exact)
+        rates = _rates(vectors, points)
         dry = signals - water(signals, rates, low, high)
         if widen and (wet := _towers_at(low, dry, dwell_s, frequency_mhz)).any():
             wider = low - _WIDENING_PPM[0], high + _WIDENING_PPM[1]
             dry[wet] = signals[wet] - water(signals[wet], rates[wet], *wider)
-        cleaned[live[batch]] = dry
+        cleaned[live[batch], :points] = dry
 
+    live = np.intersect1d(live, np.flatnonzero(rows[:, :points].any(axis=1)))
     if len(live):
-        parallel_runs(clean, len(live), _POINTS_PER_BATCH // rows.shape[1])
+        parallel_runs(clean, len(live), _POINTS_PER_BATCH // points)
     return cleaned.reshape(fids.shape)
 
 

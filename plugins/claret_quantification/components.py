@@ -20,6 +20,13 @@ class MetaboliteAmplitudes(Preprocessor):
 
     model: str = parameter("brain", "brain, prostate, or the path of a peak model.")
     method: str = parameter("pooled", "As for claret quantify.")
+    remove_water: bool = parameter(True, "Not needed after water-removal.")
+
+    state_version: ClassVar[int] = 2
+
+    @classmethod
+    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"remove_water": True}
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -36,7 +43,7 @@ class MetaboliteAmplitudes(Preprocessor):
         rows, points = block.values.shape
         fids = block.values.reshape(*block.meta.get("grid", (rows, 1, 1)), points)
         scan = Scan(fids, **{key: block.meta[key] for key in keys if key in block.meta})
-        found = fit_peaks(scan, self.model, self.method)
+        found = fit_peaks(scan, self.model, self.method, remove_water=self.remove_water)
         unseen = np.isin(found.flags, [Flag.EMPTY, Flag.NOISE])[..., None]
         amplitudes = np.where(unseen, 0, found.amplitudes).reshape(rows, -1)
         return block.with_values(amplitudes, channels=found.names)
@@ -67,7 +74,10 @@ class MetaboliteRatio(Classifier):
     floor: float = parameter(0.03, "Added to each share of the sum, for absent peaks.", above=0)
 
     def preprocessors(self) -> Sequence[Preprocessor]:
-        return (MetaboliteAmplitudes(self.model),)
+        """The first is the packaged suites' first step too, and so runs once for all."""
+        from claret_mrsi import WaterRemoval
+
+        return WaterRemoval(exact=False), MetaboliteAmplitudes(self.model, remove_water=False)
 
     def fit(self, samples: Samples, rng: Generator) -> RatioModel:
         ratios = self._log_ratios(samples.features)

@@ -6,7 +6,7 @@ from scipy import fft, ndimage
 
 from claret import Array, InputError
 from claret.runtime import parallel_runs
-from claret_mrsi import Scan, remove_water
+from claret_mrsi import Scan, remove_water, sound_points
 from claret_quantification.result import Flag, on_grid
 
 _LEAST_NOISE = 1e-4
@@ -33,9 +33,7 @@ class Voxels:
         wanted = np.ones(scan.grid, bool) if mask is None else mask > 0
         flags = np.select([~wanted, ~filled], [Flag.MASKED, Flag.EMPTY]).astype(np.uint8)
         signals = scan.fids[wanted & filled].astype(np.complex64, copy=False)
-        measured = np.flatnonzero(signals.any(axis=0)).max(initial=31) + 1  # zeros are no data
-        signals = signals[:, : measured if len(signals) else None]
-        signals = signals[:, : _before_the_wrap(signals)]
+        signals = signals[:, : sound_points(signals, np.arange(len(signals)))]
         peak = np.abs(signals).max(axis=1)
         signals /= peak[:, None]
         if water and scan.nucleus == "1H":
@@ -59,13 +57,6 @@ class Voxels:
     def flagged(self, flags: Array) -> Array:
         """The map of flags, with those of the rows."""
         return np.where(self.live, on_grid(flags, self.live, 0), self.flags)
-
-
-def _before_the_wrap(signals: Array) -> int:
-    """How many points are sound. Siemens's filter wraps the signal's start around to its end."""
-    points = signals.shape[1]
-    sizes = np.abs(signals[:: len(signals) // 500 + 1, -points // 4 :]).sum(axis=0)
-    return int(points - points // 8 if sizes[-2:].mean() > 6 * np.median(sizes) else points)
 
 
 def _noise(signals: Array) -> Array:

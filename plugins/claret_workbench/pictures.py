@@ -16,9 +16,9 @@ from claret_mrsi import (
     Scan,
     ScanMaps,
     SliceView,
+    WaterRemoval,
     read_anatomy,
     read_scan,
-    remove_water,
 )
 from claret_workbench.folder import cached_by_file
 
@@ -45,12 +45,12 @@ class Spectra:
 def spectra_of(path: Path) -> Spectra:
     """All slices at once, so that moving between them needs no computing."""
     scan = read_scan(path)
-    shown, fids = np.ones(scan.points, bool), scan.fids
+    shown = np.ones(scan.points, bool)
     if scan.nucleus == "1H":
         shown = (scan.ppm >= SHOWN_PPM[0]) & (scan.ppm <= SHOWN_PPM[1])
-        fids = remove_water(fids, scan.dwell_s, scan.frequency_mhz, exact=False, widen=True)
-    smoothed = Apodization(2).transform(attrs.evolve(scan, fids=fids).block()).values
-    magnitudes = np.abs(attrs.evolve(scan, fids=smoothed.reshape(fids.shape)).spectra()[..., shown])
+    smoothed = Apodization(2).transform(WaterRemoval(exact=False).transform(scan.block())).values
+    spectra = attrs.evolve(scan, fids=smoothed.reshape(scan.fids.shape)).spectra()
+    magnitudes = np.abs(spectra[..., shown])
     return Spectra(scan, scan.ppm[shown], np.nan_to_num(magnitudes).astype(np.float32))
 
 

@@ -21,8 +21,8 @@ import claret_tracking as tracking
 from tests.claret_tracking.references import as_table
 from tests.simulation import frame, study
 
-SEED = 4711
-GRIDS = (8, 8, 1), (32, 32, 8), (64, 64, 20)
+SEED = 90_210
+GRIDS = (8, 8, 1), (30, 30, 8), (60, 60, 20)
 
 
 class Size(IntEnum):
@@ -32,14 +32,14 @@ class Size(IntEnum):
 
 
 def train(size):
-    rows = (200, 2750, 27_500)[size]
+    rows = (180, 2600, 26_000)[size]
     frame(rows=rows, channels=40, patients=20, seed=SEED).to_csv("t.csv", index=False)
     suite = claret.load_suite("thesis")
     return ["train", "t.csv", "--suite", "thesis", "-o", "s.h5"], lambda: suite.run("t.csv")
 
 
 def cohort(size):
-    patients, grid = ((4, (8, 8, 1)), (12, (16, 16, 1)), (120, (16, 16, 1)))[size]
+    patients, grid = ((4, (8, 8, 1)), (12, (18, 16, 1)), (120, (18, 16, 1)))[size]
     folder = mrsi.simulate_cohort(f"cohort{size}", patients=patients, grid=grid, seed=SEED)
     return ["train", folder, "-o", "s.h5"], lambda: claret.load_suite("brain").run(folder)
 
@@ -68,7 +68,7 @@ def quantify(size):
 
 
 def fuse(size):
-    shape, times = (((40, 40, 40), 1), ((256, 256, 181), 1), ((276, 276, 195), 2))[size]
+    shape, times = (((40, 40, 40), 1), ((240, 240, 200), 1), ((259, 259, 215), 2))[size]
     masks = fusion.simulate("biased", shape, 5, radius=shape[2] / 4, modalities=0, seed=SEED).masks
     masks = [np.kron(mask, np.ones((times,) * 3, "u1")) for mask in masks]
     names = [f"rater{number}.nii.gz" for number in range(5)]
@@ -78,7 +78,7 @@ def fuse(size):
 
 
 def segment(size):
-    shape, count = ((10, 60, 60), 8) if size == Size.SMALL else ((50, 128, 128), 80)
+    shape, count = ((10, 60, 60), 8) if size == Size.SMALL else ((48, 136, 120), 75)
     image = next(nuclei.simulate(shape, count, spacing=(2, 1, 1), seed=SEED)).image
     image = np.tile(image, ((1, 1, 1), (1, 4, 4), (2, 8, 10))[size])
     tifffile.imwrite("n.tif", image)
@@ -87,7 +87,7 @@ def segment(size):
 
 
 def track(size):
-    cells, frames = ((40, 10), (2000, 40), (20_000, 40))[size]
+    cells, frames = ((45, 10), (1500, 50), (15_000, 50))[size]
     truth = tracking.simulate(cells, frames, division=0.005, seed=SEED)
     as_table(truth).drop(columns="parent").to_csv("cells.csv", index=False)
     words = ["track", "cells.csv", "-o", "tracks.csv"]
@@ -95,7 +95,7 @@ def track(size):
 
 
 def thermal(size):
-    frames, slices = ((10, 1), (40, 5), (40, 50))[size]
+    frames, slices = ((10, 1), (36, 6), (36, 60))[size]
     scene = thermometry.simulate_scene(SEED, size=256, frames=frames)
     values = np.repeat(scene.series.celsius, slices, axis=2)
     nibabel.save(nibabel.Nifti1Image(values, np.eye(4)), "heat.nii")
@@ -105,7 +105,7 @@ def thermal(size):
 
 
 def angio(size):
-    shape, times = (((24, 96, 96), 1), ((12, 512, 400), 10), ((12, 512, 400), 100))[size]
+    shape, times = (((24, 96, 96), 1), ((12, 560, 360), 10), ((12, 560, 360), 100))[size]
     repeats, _ = angiography.Scene.random(shape, seed=SEED).scan()
     stored = np.lib.format.open_memmap(
         "oct.npy", "w+", "c8", (times * shape[0], *repeats.shape[1:])
@@ -117,7 +117,7 @@ def angio(size):
 
 
 def _study(size, seed=SEED):
-    data = frame(rows=(200, 2750, 27_500)[size], channels=40, patients=20, seed=seed)
+    data = frame(rows=(180, 2600, 26_000)[size], channels=40, patients=20, seed=seed)
     study(["ridge", "pcr", "naive-bayes"], data, folds=8).save(path := f"study{seed}.h5")
     return path
 

@@ -46,6 +46,18 @@ def test_the_suites_remove_water_that_lies_beside_its_band():
     assert np.abs(wet - clean).sum() < 0.01
 
 
+def test_zero_filling_leaves_the_features_as_they_are():
+    fids = mrsi.simulate_patient(seed=3, grid=(8, 8, 1), points=256).scan.fids.reshape(-1, 256)
+    filled = np.pad(fids, [(0, 0), (0, 768)])
+    assert np.abs(features(filled) - features(fids)).sum(axis=1).max() < 1e-3
+
+
+def test_a_start_that_wraps_around_leaves_the_features_as_they_are(real_data):
+    scan = mrsi.read_scan(real_data / "mrs/vendor/siemens_te30.IMA")
+    whole, sound = (features(scan.fids[0, 0, :, :end], scan.dwell_s) for end in (None, 800))
+    assert np.abs(whole - sound).sum() < 0.05
+
+
 def test_leaving_out_the_noise_components_removes_water_as_well():
     rng = np.random.default_rng(0)
     truth = signal(BRAIN) + rng.normal(0, 0.1, (40, 1024)).view(complex)
