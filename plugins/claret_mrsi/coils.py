@@ -3,6 +3,7 @@
 import numpy as np
 
 from claret import Array
+from claret_mrsi.tail import sound_points
 
 
 def combine_coils(fids: Array) -> Array:
@@ -32,8 +33,10 @@ def combine_coils(fids: Array) -> Array:
 
 def _noise(rows: Array) -> Array:
     """(samples, coils): the quieter frequencies of the signals' second half."""
-    live = np.flatnonzero(rows[:, -1].any(axis=1))
-    tail = rows[live[:: len(live) // 256 + 1] if len(live) else [0], rows.shape[1] // 2 :]
+    live = np.flatnonzero(rows.any(axis=(1, 2)))
+    some = rows[live[:: len(live) // 256 + 1] if len(live) else [0]]
+    points = sound_points(np.abs(some).sum(axis=2), np.arange(len(some)))
+    tail = some[:, points // 2 : points]
     spectra = np.fft.fft(tail * np.hanning(tail.shape[1])[:, None], axis=1)
     power = (np.abs(spectra) ** 2).sum(axis=(0, 2))
     quiet = power <= 2 * np.median(power)

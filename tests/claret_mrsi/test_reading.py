@@ -111,6 +111,13 @@ def test_another_center_frequency_is_moved_to_the_convention(tmp_path):
     assert scan.ppm[np.abs(scan.spectra()).argmax()] == pytest.approx(3.0, abs=0.01)
 
 
+def test_zero_filling_does_not_hide_a_noisy_coil():
+    clean = np.exp(np.arange(512) * (0.4j - 0.02))
+    noise = np.random.default_rng(0).normal(size=(512, 4)).view(complex) * [0.01, 0.3]
+    filled = np.pad(clean[:, None] + noise, [(0, 1536), (0, 0)])
+    assert mrsi.combine_coils(filled)[256:512].real.std() < 0.03
+
+
 def test_coils_and_repeats_combine_with_the_best_snr(tmp_path):
     rng = np.random.default_rng(0)
     gains, noise = np.array([1, -1, 0.5j, 2]), np.array([0.1, 0.1, 0.1, 1])
