@@ -41,9 +41,11 @@ class Events:
             *parallel_each(np.concatenate, [*zip(*map(attrs.astuple, shifted), strict=True)])
         )
 
-    def starts(self, detections: int) -> tuple[Array, Array]:
+    def starts(self, detections: int) -> list[Array]:
         """Where each detection's links begin, and where its pairs do."""
-        return _starts(self.source, self.pairs, detections)
+        rows = np.arange(detections + 1, dtype=self.source.dtype)
+        sources = self.source, self.source[self.pairs[:, 0]]
+        return parallel_each(lambda each: np.searchsorted(each, rows), sources)
 
 
 def link_odds(events: Events, birth: Array, death: Array, spurious: float) -> Array:
@@ -77,19 +79,6 @@ def _parts(outgoing: Array, target: Array) -> list[tuple[int, int]]:
         reached = int(target[: outgoing[ends[-1]]].max(initial=0)) + 1
         ends.append(min(max(ends[-1] + _FEWEST_IN_A_PART, reached), rows))
     return list(pairwise(ends))
-
-
-@kernel
-def _starts(source: Array, pairs: Array, detections: int) -> tuple[Array, Array]:
-    outgoing, dividing = np.empty((2, detections + 1), np.int64)
-    link = pair = 0
-    for row in range(detections + 1):
-        while link < len(source) and source[link] < row:
-            link += 1
-        while pair < len(pairs) and pairs[pair, 0] < link:
-            pair += 1
-        outgoing[row], dividing[row] = link, pair
-    return outgoing, dividing
 
 
 @kernel
