@@ -20,19 +20,19 @@ from .stats.results import (
     SingleFoldStats,
 )
 from .suite.classifier_manager import ClassifierManager
-from .suite.compare import compare_studies
 from .suite.contender import Contender
-from .suite.data import Data, from_arrays, open_data
+from .suite.data.opening import Data, from_arrays, open_data
+from .suite.data.task import Task
 from .suite.estimator import ClaretClassifier
-from .suite.fitting import Fit, Recipe, fit_classifier
 from .suite.parameter_manager import ClassifierParameterManager
 from .suite.preprocessor_manager import PreprocessorManager
 from .suite.preprocessors import Identity, Scaling, Svd, Whitening
+from .suite.results.compare import compare_studies
 from .suite.study import Study
 from .suite.suite_file import load_suite, suite_from, suite_path
-from .suite.task import Task
 from .suite.train_test_suite import TrainTestSuite
-from .suite.trained import TrainedClassifier
+from .suite.training.fitting import Fit, Recipe, fit_classifier
+from .suite.training.trained import TrainedClassifier
 
 __all__ = [
     "Aborted",

@@ -4,7 +4,7 @@ A plugin is a module in the entry-point group ``claret``. It sets ``CLARET_API``
 that it was written for, and names its components without importing them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import attrs
 import pluggy
@@ -44,3 +44,12 @@ def claret_components() -> Iterable[Entry]:
 def claret_kinds() -> Iterable[Kind]:
     """The kinds that this plugin opens, to which any plugin may add."""
     return ()
+
+
+@hookspec
+def claret_stored_classes() -> Mapping[str, str]:
+    """Stable names for the classes that models are made of, each with its ``"module:Class"``.
+
+    Files hold the name, so the class is free to move or be renamed. A name never changes.
+    """
+    return {}

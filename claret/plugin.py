@@ -47,14 +47,14 @@ _COMPONENTS = {
         ("holm", "stats.corrections:Holm", "Holm's step-down method"),
         ("hochberg", "stats.corrections:Hochberg", "Hochberg's step-up method"),
     ],
-    "source": [("table", "io.table_source:TableSource", "Tables: .csv, .tsv, .gz or .xlsx")],
+    "source": [("table", "io.tables.source:TableSource", "Tables: .csv, .tsv, .gz or .xlsx")],
     "saver": [
-        ("hdf5", "io.hdf5:Hdf5Saver", "One HDF5 file"),
-        ("zarr", "io.zarr_store:ZarrSaver", "A Zarr folder"),
+        ("hdf5", "io.storage.hdf5:Hdf5Saver", "One HDF5 file"),
+        ("zarr", "io.storage.zarr_store:ZarrSaver", "A Zarr folder"),
     ],
     "loader": [
-        ("hdf5", "io.hdf5:Hdf5Loader", "One HDF5 file"),
-        ("zarr", "io.zarr_store:ZarrLoader", "A Zarr folder"),
+        ("hdf5", "io.storage.hdf5:Hdf5Loader", "One HDF5 file"),
+        ("zarr", "io.storage.zarr_store:ZarrLoader", "A Zarr folder"),
     ],
     "command": [
         ("train", "cli.train:train", "Tune, compare and refit classifiers on labeled data"),
@@ -74,3 +74,37 @@ def claret_components() -> list[Entry]:
         for kind, entries in _COMPONENTS.items()
         for name, target, summary in entries
     ]
+
+
+@hookimpl
+def claret_stored_classes() -> dict[str, str]:
+    return {
+        "Comparison": "claret.base.comparison:Comparison",
+        "Block": "claret.base.data:Block",
+        "Samples": "claret.base.data:Samples",
+        "Split": "claret.base.data:Split",
+        "Predictions": "claret.base.predictions:Predictions",
+        "Unavailable": "claret.io.storage.state:Unavailable",
+        "Columns": "claret.io.tables.source:Columns",
+        "AllPairsClassifierStats": "claret.stats.results:AllPairsClassifierStats",
+        "Estimate": "claret.stats.results:Estimate",
+        "PairClassifierStats": "claret.stats.results:PairClassifierStats",
+        "SingleClassifierStats": "claret.stats.results:SingleClassifierStats",
+        "SingleFoldStats": "claret.stats.results:SingleFoldStats",
+        "Winner": "claret.stats.results:Winner",
+        "Tuning": "claret.suite.parameter_manager:Tuning",
+        "Projection": "claret.suite.preprocessors:Projection",
+        "Scaling": "claret.suite.preprocessors:Scaling",
+        "Channels": "claret.suite.results.records:Channels",
+        "ClassifierResult": "claret.suite.results.records:ClassifierResult",
+        "FinalModel": "claret.suite.results.records:FinalModel",
+        "Pipeline": "claret.suite.results.records:Pipeline",
+        "TaskResult": "claret.suite.results.records:TaskResult",
+        "Reader": "claret.suite.study:Reader",
+        "Study": "claret.suite.study:Study",
+        "Calibration": "claret.suite.training.calibration:Calibration",
+        "Fit": "claret.suite.training.fitting:Fit",
+        "DecisionRule": "claret.suite.training.trained:DecisionRule",
+        "TrainedClassifier": "claret.suite.training.trained:TrainedClassifier",
+        "Verdict": "claret.stats.results:LimitCheck",
+    }

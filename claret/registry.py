@@ -30,6 +30,8 @@ class Registry:
         self.problems: list[str] = []
         self.packages: dict[str, str] = {}
         """The distribution of each top-level package that holds a plugin."""
+        self.stored_classes: dict[str, str] = {}
+        """``"module:Class"`` by stable name, which is ``"package:Name"``."""
         self._claims: dict[tuple[str, str], list[Registered]] = {}
         for point in sorted(points, key=lambda point: _origin(point) != "claret"):
             try:
@@ -49,6 +51,11 @@ class Registry:
         manager.check_pending()
         kinds = [kind for found in manager.hook.claret_kinds() for kind in found]
         entries = [entry for found in manager.hook.claret_components() for entry in found]
+        stored = {
+            f"{package_of(target)}:{name}": target
+            for found in manager.hook.claret_stored_classes()
+            for name, target in found.items()
+        }
         if not all(isinstance(kind, Kind) for kind in kinds):
             raise PluginError("claret_kinds must return Kind objects")
         if not all(isinstance(entry, Entry) for entry in entries):
@@ -56,8 +63,9 @@ class Registry:
         for kind in kinds:
             self.kinds.setdefault(kind.name, kind)
         for entry in entries:
-            self.packages.setdefault(entry.target.split(":")[0].split(".")[0], origin)
+            self.packages.setdefault(package_of(entry.target), origin)
             self._claim(Registered(entry, origin))
+        self.stored_classes = stored | self.stored_classes
 
     def _claim(self, new: Registered) -> None:
         claims = self._claims.setdefault((new.entry.kind, new.entry.name), [])
@@ -109,12 +117,22 @@ class Registry:
 
     def name_of(self, cls: type) -> str | None:
         """The name under which a class is registered, if it is."""
-        package = cls.__module__.split(".")[0]
+        package = package_of(cls.__module__)
         for found in self.entries(getattr(cls, "kind", None)):
             module, _, name = found.entry.target.partition(":")
-            if name == cls.__qualname__ and module.split(".")[0] == package:
+            if name == cls.__qualname__ and package_of(module) == package:
                 return found.entry.name
         return None
+
+    def stored_name_of(self, cls: type) -> str | None:
+        """The stable name under which a class is stored, if it has one."""
+        target = f"{cls.__module__}:{cls.__qualname__}"
+        return next((name for name, at in self.stored_classes.items() if at == target), None)
+
+
+def package_of(target: str) -> str:
+    """The top-level package of a module or a ``"module:Name"``."""
+    return target.partition(":")[0].partition(".")[0]
 
 
 def _origin(point: metadata.EntryPoint) -> str:

@@ -7,7 +7,7 @@ import click
 from claret.cli.frame import Output, Summary, command
 from claret.cli.options import INPUT
 from claret.report.comparison_report import comparison_page, conclusion
-from claret.suite.compare import compare_studies
+from claret.suite.results.compare import compare_studies
 from claret.suite.study import Study
 
 

@@ -15,7 +15,7 @@ import click
 from claret.cli.interruption import interruptibly
 from claret.cli.options import FURTHER_OUTPUT, Command
 from claret.errors import InputError
-from claret.io.output import check_output, staged
+from claret.io.storage.output import check_output, staged
 
 
 class BadInput(click.ClickException):
@@ -136,7 +136,7 @@ def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -
     """Keep finished steps beside the output until the command succeeds or refuses its input."""
     if "out" not in arguments:
         return function(**arguments)
-    from claret.io.checkpoints import Checkpoints
+    from claret.io.storage.checkpoints import Checkpoints
     from claret.runtime import using
 
     target = arguments["out"].path.resolve()

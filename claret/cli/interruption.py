@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
-from claret.io.output import discard_unfinished
+from claret.io.storage.output import discard_unfinished
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from claret.errors import InputError
 from claret.hookspecs import API_VERSION
-from claret.io.output import staged
+from claret.io.storage.output import staged
 from claret.registry import installed
 
 KINDS = ("classifier", "preprocessor", "statistic", "storage")

@@ -6,7 +6,7 @@ from pathlib import Path
 from claret.cli.frame import Summary
 from claret.report import findings
 from claret.stats.manager import HEADLINE
-from claret.suite import frames
+from claret.suite.results import frames
 from claret.suite.study import Study
 
 

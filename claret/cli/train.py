@@ -10,7 +10,7 @@ from claret.cli.frame import Output, Summary, command
 from claret.cli.options import INPUT, Number
 from claret.cli.source_options import given, source_options
 from claret.cli.study_summary import study_summary
-from claret.suite.data import open_data
+from claret.suite.data.opening import open_data
 from claret.suite.suite_file import load_suite
 
 

@@ -1,14 +1,22 @@
-from .archive import load, save
-from .checkpoints import Checkpoints
-from .images import Image, affine_mm, check_size, read_image, read_nifti, write_image, write_nifti
-from .output import check_output, staged
-from .state import Unavailable, Unsavable
-from .stored_arrays import Hdf5Array, RawArray, StoredArray, ZarrArray, tiff_array
-from .suffixes import TABLE_SUFFIXES
-from .table import Table, fold_case
-from .table_reader import read_table
-from .table_writer import csv_text, write_table
-from .tiff import MICROMETERS, open_tiff, tiff_spacing
+from .images.files import (
+    Image,
+    affine_mm,
+    check_size,
+    read_image,
+    read_nifti,
+    write_image,
+    write_nifti,
+)
+from .images.stored_arrays import Hdf5Array, RawArray, StoredArray, ZarrArray, tiff_array
+from .images.tiff import MICROMETERS, open_tiff, tiff_spacing
+from .storage.archive import load, save
+from .storage.checkpoints import Checkpoints
+from .storage.output import check_output, staged
+from .storage.state import Unavailable, Unsavable
+from .tables.reader import read_table
+from .tables.suffixes import TABLE_SUFFIXES
+from .tables.table import Table, fold_case
+from .tables.writer import csv_text, write_table
 from .toml import read_toml, structure
 
 __all__ = [

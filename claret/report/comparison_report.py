@@ -10,7 +10,7 @@ from claret.report.page import Page
 from claret.report.style import color
 from claret.stats.ranking import Ranking
 from claret.stats.results import ALPHA
-from claret.suite.compare import StudyComparison
+from claret.suite.results.compare import StudyComparison
 
 
 def conclusion(comparison: StudyComparison) -> str:

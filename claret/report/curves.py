@@ -11,7 +11,7 @@ from claret.base.predictions import Predictions
 from claret.report.style import color
 from claret.stats.per_patient import per_patient
 from claret.stats.roc import RocCurve
-from claret.suite.results import TaskResult
+from claret.suite.results.records import TaskResult
 
 _POINTS = 150
 

@@ -1,8 +1,8 @@
 """A task's result in plain words, for the report's first screen and the terminal."""
 
 from claret.errors import listed
-from claret.stats.results import ALPHA, Verdict
-from claret.suite.results import TaskResult
+from claret.stats.results import ALPHA, LimitCheck
+from claret.suite.results.records import TaskResult
 
 
 def basis(task: TaskResult, unit: str) -> str:
@@ -74,7 +74,7 @@ def correction(task: TaskResult) -> str:
     )
 
 
-def verdict(task: TaskResult, found: Verdict) -> str:
+def verdict(task: TaskResult, found: LimitCheck) -> str:
     """Pass or fail on one acceptance limit."""
     title = task.titles.get(found.statistic, found.statistic)
     bound = "cannot be computed" if found.bound is None else f"is {found.bound:.3f}"

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from claret.report.curves import panels, short
 from claret.report.style import color
 from claret.suite.parameter_manager import Tuning
-from claret.suite.results import Channels, TaskResult
+from claret.suite.results.records import Channels, TaskResult
 
 
 def grid_values(tuning: Tuning) -> dict[str, list[Any]]:

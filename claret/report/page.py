@@ -12,7 +12,7 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-from claret.io.table_writer import csv_text
+from claret.io.tables.writer import csv_text
 from claret.report.latex import latex_table
 from claret.report.style import new_figure
 

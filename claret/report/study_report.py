@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from claret.errors import listed
-from claret.io.output import staged
+from claret.io.storage.output import staged
 from claret.report import curves, findings, model_figures
 from claret.report.methods import methods_paragraph, preprocessor_tree
 from claret.report.page import Page
 from claret.stats.manager import HEADLINE
-from claret.suite import frames
-from claret.suite.results import TaskResult
+from claret.suite.results import frames
+from claret.suite.results.records import TaskResult
 from claret.suite.study import Study
 
 

@@ -19,10 +19,10 @@ from claret.stats.rates import confusion_matrix
 from claret.stats.results import (
     AllPairsClassifierStats,
     Estimate,
+    LimitCheck,
     PairClassifierStats,
     SingleClassifierStats,
     SingleFoldStats,
-    Verdict,
     Winner,
 )
 from claret.stats.selection import discounted, optimism
@@ -89,14 +89,14 @@ class StatsDataManager:
         gains = optimism(self.predictions, best, self.metric, wanted, generator("winner"))
         return Winner(best, {k: discounted(singles[best].estimates[k], gains[k]) for k in keys})
 
-    def verdict(self, winner: Winner, statistic: str, limit: float) -> Verdict:
+    def verdict(self, winner: Winner, statistic: str, limit: float) -> LimitCheck:
         """Hold the worse end of the winner's corrected interval against a limit."""
         interval = winner.estimates.get(statistic, Estimate(None)).interval
         if interval is None:
-            return Verdict(statistic, limit, None, False)
+            return LimitCheck(statistic, limit, None, False)
         if self.statistics[statistic].higher_is_better:
-            return Verdict(statistic, limit, interval[0], interval[0] >= limit)
-        return Verdict(statistic, limit, interval[1], interval[1] <= limit)
+            return LimitCheck(statistic, limit, interval[0], interval[0] >= limit)
+        return LimitCheck(statistic, limit, interval[1], interval[1] <= limit)
 
     def _test(self, test: PairTest, correction: str) -> list[PairClassifierStats]:
         name, found = test.registered_name(), {}

@@ -74,7 +74,7 @@ class Winner:
 
 
 @attrs.frozen
-class Verdict:
+class LimitCheck:
     """Whether the worse end of a statistic's interval meets an acceptance limit."""
 
     statistic: str

@@ -10,24 +10,24 @@ import numpy as np
 from claret.base.data import Array, Block, Samples
 from claret.base.predictions import Predictions
 from claret.errors import Aborted, describe
-from claret.io.state import Unavailable
+from claret.io.storage.state import Unavailable
 from claret.runtime import generator
 from claret.suite.contender import Contender
-from claret.suite.design import Design
-from claret.suite.fitting import Features, Recipe, fit_classifier, tune_by_own_estimate
-from claret.suite.importance import channel_importances
+from claret.suite.data.fold_plan import FoldPlan
+from claret.suite.data.rows import LabeledRows, block_or_raise, real_features
+from claret.suite.data.task import Selection
 from claret.suite.parameter_manager import Tuning, plain
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
-from claret.suite.results import Channels, FinalModel, Pipeline
-from claret.suite.rows import LabeledRows, block_or_raise, real_features
-from claret.suite.task import Selection
+from claret.suite.results.records import Channels, FinalModel, Pipeline
+from claret.suite.training.fitting import FoldFeatures, Recipe, fit_classifier, tune_by_own_estimate
+from claret.suite.training.importance import channel_importances
 
 ALL_ROWS = -1
 FIRST_FOLD_TUNING = -2
 
 
 @attrs.frozen(eq=False)
-class Job:
+class FoldJob:
     """One classifier on one fold, or on `ALL_ROWS`, or its `FIRST_FOLD_TUNING`."""
 
     task: str
@@ -38,7 +38,7 @@ class Job:
 
 
 @attrs.frozen(eq=False)
-class Outcome:
+class FoldOutcome:
     """What a job found."""
 
     chosen: Mapping[str, Any]
@@ -57,7 +57,7 @@ class ClassifierManager:
     shared: Chain
     rows: LabeledRows
     selection: Selection
-    design: Design
+    design: FoldPlan
     recipe: Recipe
     preprocessors: PreprocessorManager
 
@@ -66,7 +66,7 @@ class ClassifierManager:
         asked = self.selection.used | self.selection.set_aside
         return np.flatnonzero(asked & (self.design.fold_of == fold))
 
-    def run(self, job: Job) -> Outcome | str:
+    def run(self, job: FoldJob) -> FoldOutcome | str:
         """The outcome, or why the classifier failed."""
         try:
             return self._run(job)
@@ -75,7 +75,7 @@ class ClassifierManager:
         except (Exception, SystemExit) as error:
             return describe(error)
 
-    def _run(self, job: Job) -> Outcome:
+    def _run(self, job: FoldJob) -> FoldOutcome:
         start, contender = time.perf_counter(), self.contenders[job.classifier]
         chain = contender.chain(self.shared)
         fixed = fixed_part(chain)
@@ -83,14 +83,14 @@ class ClassifierManager:
         layout = Block(
             np.empty((0, block.values.shape[1])), block.channels, block.axis, block.axis_unit
         )
-        features = Features(chain[len(fixed) :], layout, self.preprocessors)
+        features = FoldFeatures(chain[len(fixed) :], layout, self.preprocessors)
         used = self.selection.used
         rows = used if job.fold == ALL_ROWS else self.design.split(max(job.fold, 0), used).train
         training = self._samples(block, rows)
         parameters = contender.parameters
         if job.fold == FIRST_FOLD_TUNING:
             chosen, tuning = tune_by_own_estimate(parameters, training, features)
-            return Outcome(chosen, tuning, time.perf_counter() - start)
+            return FoldOutcome(chosen, tuning, time.perf_counter() - start)
         if job.settled is not None:
             parameters = parameters.settled(job.settled)
         fit = fit_classifier(parameters, training, self.recipe, features)
@@ -108,7 +108,7 @@ class ClassifierManager:
             test = self._samples(block, self.held_out_rows(job.fold))
             scores = trained.scores(test.features)
             predictions = trained.rule.predictions(scores, test, job.fold, self.recipe.positive)
-        return Outcome(fit.chosen, fit.tuning, time.perf_counter() - start, predictions, final)
+        return FoldOutcome(fit.chosen, fit.tuning, time.perf_counter() - start, predictions, final)
 
     def _samples(self, block: Block, rows: Array) -> Samples:
         labels = self.selection.labels[rows]
@@ -117,7 +117,7 @@ class ClassifierManager:
         classes = len(self.selection.classes)
         return Samples(features, labels, self.design.patients[rows], np.ones(len(labels)), classes)
 
-    def pooled(self, outcomes: Sequence[Outcome]) -> tuple[Array, Predictions]:
+    def pooled(self, outcomes: Sequence[FoldOutcome]) -> tuple[Array, Predictions]:
         """The held-out rows of all folds in the data's order, and the predictions for them."""
         rows = np.concatenate([self.held_out_rows(fold) for fold in range(len(outcomes))])
         names = [name for name in attrs.fields_dict(Predictions) if name != "positive"]

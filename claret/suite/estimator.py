@@ -9,13 +9,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from claret.base.data import Array, Block, Samples
 from claret.errors import InputError
-from claret.io.table_source import TableSource
+from claret.io.tables.source import TableSource
 from claret.runtime import using
 from claret.suite.contender import Contender
-from claret.suite.fitting import Features, fit_classifier
+from claret.suite.data.rows import real_features
 from claret.suite.preprocessor_manager import Chain, apply
-from claret.suite.rows import real_features
 from claret.suite.study import Study
+from claret.suite.training.fitting import FoldFeatures, fit_classifier
 
 
 class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -52,7 +52,7 @@ class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) < 2:
             raise ValueError("A classifier needs two classes, and the labels have one class")
         contender = Contender(self.classifier, self.grid, preprocessors=self.preprocessors)
-        steps = Features(contender.chain(()), Block(features[:0]))
+        steps = FoldFeatures(contender.chain(()), Block(features[:0]))
         with using(seed=self.seed):
             fit = fit_classifier(
                 contender.parameters, Samples.of(features, labels, groups), None, steps

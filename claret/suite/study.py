@@ -10,18 +10,18 @@ from numpy.random import Generator
 
 from claret.base.source import Answer, BlockPrediction, DataSource
 from claret.errors import InputError, PluginError, listed
-from claret.io import archive
-from claret.io.output import staged
-from claret.io.state import OPTIONAL_PART, Unavailable
-from claret.io.table import Table
-from claret.io.table_source import TableSource
+from claret.io.storage import archive
+from claret.io.storage.output import staged
+from claret.io.storage.state import OPTIONAL_PART, Unavailable
+from claret.io.tables.source import TableSource
+from claret.io.tables.table import Table
 from claret.runtime import parallel_map
-from claret.suite import frames
-from claret.suite.data import Data, origin_of
+from claret.suite.data.opening import Data, origin_of
+from claret.suite.data.rows import block_or_raise, real_features
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager
-from claret.suite.results import Pipeline, TaskResult
-from claret.suite.rows import block_or_raise, real_features
-from claret.suite.summary import summarize
+from claret.suite.results import frames
+from claret.suite.results.records import Pipeline, TaskResult
+from claret.suite.results.summary import summarize
 
 
 @attrs.frozen(eq=False)

@@ -11,7 +11,7 @@ from claret.errors import InputError, listed, naming
 from claret.io.toml import read_toml, structure
 from claret.registry import installed
 from claret.suite.contender import Contender
-from claret.suite.task import Task
+from claret.suite.data.task import Task
 from claret.suite.train_test_suite import TrainTestSuite
 
 

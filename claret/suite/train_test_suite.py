@@ -19,16 +19,16 @@ from claret.stats.auc import Auc
 from claret.stats.manager import statistic_name
 from claret.suite.classifier_manager import ClassifierManager
 from claret.suite.contender import Contender, chain_of, component
-from claret.suite.data import Data, open_data, origin_of
-from claret.suite.design import MOST_FOLDS, Design
-from claret.suite.evaluation import Evaluation, in_words
-from claret.suite.fitting import Recipe
+from claret.suite.data.fold_plan import MOST_FOLDS, FoldPlan
+from claret.suite.data.opening import Data, open_data, origin_of
+from claret.suite.data.rows import LabeledRows, read_rows
+from claret.suite.data.task import Selection, Task
 from claret.suite.parameter_manager import plain
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
-from claret.suite.rows import LabeledRows, read_rows
-from claret.suite.schedule import run_jobs
+from claret.suite.results.evaluation import TaskEvaluation, in_words
 from claret.suite.study import Reader, Study
-from claret.suite.task import Selection, Task
+from claret.suite.training.fitting import Recipe
+from claret.suite.training.schedule import run_jobs
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "libsvm-official", "statsmodels", "h5py")
 
@@ -132,7 +132,7 @@ class TrainTestSuite:
         outcomes = run_jobs(managers, tune_once=self.tuning == "thesis")
         say("Computing statistics")
         unit = data.source.unit
-        judge = Evaluation(
+        judge = TaskEvaluation(
             self.statistics, self.tests, self.correction, self.per_patient, self.limits, unit
         )
         tasks = {}
@@ -162,7 +162,7 @@ class TrainTestSuite:
         for name, task in (self.tasks or dict.fromkeys(rows.common.labels, Task())).items():
             try:
                 selection = Selection.of(name, task, rows.common)
-                design = Design.of(rows.common, selection, rows.in_test_set, self.folds)
+                design = FoldPlan.of(rows.common, selection, rows.in_test_set, self.folds)
             except InputError as error:
                 if not task.optional:
                     raise

@@ -5,7 +5,7 @@ def test_keeps_its_contract(case):
     case()
 """
 
-from claret.testing.conformance import Case, cases
+from claret.testing.conformance import ConformanceCase, cases
 from claret.testing.contract import ContractError
 
-__all__ = ["Case", "ContractError", "cases"]
+__all__ = ["ConformanceCase", "ContractError", "cases"]

@@ -9,10 +9,10 @@ from numpy.random import default_rng
 from claret.base.classifier import Classifier
 from claret.base.data import Array, Samples, Split
 from claret.stats.roc import auc
-from claret.suite import one_vs_all
-from claret.suite.folds import inner_splits
+from claret.suite.data.folds import inner_splits
 from claret.suite.parameter_manager import ClassifierParameterManager
 from claret.suite.preprocessor_manager import apply
+from claret.suite.training import one_vs_all
 from claret.testing import examples
 from claret.testing.contract import reloaded, require, require_thread_safe, require_unchanged, same
 

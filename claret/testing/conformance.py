@@ -23,7 +23,7 @@ _CHECKS: dict[str, Sequence[Callable[[Any], None]]] = {
 
 
 @attrs.frozen
-class Case:
+class ConformanceCase:
     """One check of one component. Calling it raises `ContractError` if the check fails."""
 
     label: str
@@ -51,11 +51,14 @@ class Case:
         return None
 
 
-def cases(what: str | Component | type[Component]) -> list[Case]:
+def cases(what: str | Component | type[Component]) -> list[ConformanceCase]:
     """The checks for a registered name, a whole distribution, a class or an instance."""
     if not isinstance(what, str):
         label = f"{what.kind} {what.registered_name()}"
-        return [Case(label, what, check) for check in (declaration, *_CHECKS.get(what.kind, ()))]
+        return [
+            ConformanceCase(label, what, check)
+            for check in (declaration, *_CHECKS.get(what.kind, ()))
+        ]
     entries = [f.entry for f in installed().entries() if what in (f.entry.name, f.origin)]
     classes = (entry for entry in entries if entry.kind not in ("command", "suite"))
     loaded = [installed().load(entry.kind, entry.name) for entry in classes]

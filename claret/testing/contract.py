@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from claret.base.component import Component
-from claret.io.archive import pack, unpack
-from claret.io.state import Unsavable
+from claret.io.storage.archive import pack, unpack
+from claret.io.storage.state import Unsavable
 
 
 class ContractError(AssertionError):

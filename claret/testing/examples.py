@@ -4,7 +4,7 @@ import numpy as np
 
 from claret.base.data import Block, Samples
 from claret.base.predictions import Predictions
-from claret.suite.calibration import softmax
+from claret.suite.training.calibration import softmax
 
 
 def samples(classes: int = 2, seed: int = 0) -> Samples:

@@ -1,14 +1,14 @@
 from .angiogram import Angiogram, clean
-from .binarization import binarize
-from .en_face import EnFace, analyze_en_face
+from .en_face.analysis import EnFace, analyze_en_face
+from .en_face.binarization import binarize
+from .en_face.measures import Measures, length_fraction_map, measure
+from .en_face.stripes import frequency_rejection, remove_stripes
 from .flow import Frame, depth_profiles
-from .masker import Masker
-from .measures import Measures, length_fraction_map, measure
-from .paper import PaperMasker
-from .reading import open_volume, read_en_face
+from .io import open_volume, read_en_face
+from .masking.masker import Masker
+from .masking.paper import PaperMasker
+from .masking.training import Training, score, train
 from .simulation import Optics, Scene
-from .stripes import frequency_rejection, remove_stripes
-from .training import Training, score, train
 from .volume import Volume
 
 __all__ = [

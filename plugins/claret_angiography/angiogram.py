@@ -9,11 +9,11 @@ from numpy.random import Generator
 
 from claret import Array
 from claret.runtime import check_abort, parallel_stream
-from claret_angiography.binarization import tidy
-from claret_angiography.levels import histogram_peak, structure_threshold
-from claret_angiography.masker import Masker
-from claret_angiography.paper import PaperMasker
-from claret_angiography.pooling import REACH
+from claret_angiography.en_face.binarization import tidy
+from claret_angiography.masking.levels import histogram_peak, structure_threshold
+from claret_angiography.masking.masker import Masker
+from claret_angiography.masking.paper import PaperMasker
+from claret_angiography.masking.pooling import REACH
 from claret_angiography.volume import Volume
 
 _NOISY, _LONGEST_GAP = 1.5, 6

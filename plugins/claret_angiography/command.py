@@ -17,8 +17,8 @@ from claret.cli import (
     method_option,
 )
 from claret.errors import DISCLAIMER
+from claret_angiography.io import is_en_face
 from claret_angiography.jobs import EnFaceJob, VolumeJob
-from claret_angiography.reading import is_en_face
 
 
 @command(output="The folder to write.", epilog=DISCLAIMER)

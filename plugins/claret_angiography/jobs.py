@@ -14,19 +14,19 @@ from claret.errors import DISCLAIMER, naming
 from claret.io import Image, load, save, write_image, write_table
 from claret.runtime import parallel_each, parallel_stream
 from claret_angiography.angiogram import clean
-from claret_angiography.en_face import EnFace, analyze_en_face
-from claret_angiography.levels import level_centers, nearest_level
-from claret_angiography.masker import Masker
-from claret_angiography.measures import length_fraction_map, measure
-from claret_angiography.paper import PaperMasker
-from claret_angiography.reading import (
+from claret_angiography.en_face.analysis import EnFace, analyze_en_face
+from claret_angiography.en_face.measures import length_fraction_map, measure
+from claret_angiography.io import (
     PICTURE_SUFFIXES,
     open_volume,
     pixel_size_um,
     read_en_face,
     read_labels,
 )
-from claret_angiography.training import Training, score, train
+from claret_angiography.masking.levels import level_centers, nearest_level
+from claret_angiography.masking.masker import Masker
+from claret_angiography.masking.paper import PaperMasker
+from claret_angiography.masking.training import Training, score, train
 from claret_angiography.volume import Volume
 
 _MOST_SHOWN = 12

@@ -9,10 +9,10 @@ from claret import Array
 from claret.errors import DISCLAIMER
 from claret.report import Page
 from claret_angiography.angiogram import Angiogram
-from claret_angiography.en_face import EnFace
-from claret_angiography.measures import length_fraction_map
-from claret_angiography.stripes import stripe_spectrum
-from claret_angiography.training import Training
+from claret_angiography.en_face.analysis import EnFace
+from claret_angiography.en_face.measures import length_fraction_map
+from claret_angiography.en_face.stripes import stripe_spectrum
+from claret_angiography.masking.training import Training
 from claret_angiography.volume import Volume
 
 _TILES = {

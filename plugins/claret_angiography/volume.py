@@ -8,8 +8,8 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import naming
-from claret_angiography.background import BLOCK, block_means
 from claret_angiography.flow import Frame, depth_profiles
+from claret_angiography.masking.background import BLOCK, block_means
 
 _SMALLEST = 2 * BLOCK
 

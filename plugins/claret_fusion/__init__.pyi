@@ -1,8 +1,8 @@
 from .fuser import Fuser, fuse
 from .fusion import Fusion
+from .io import read_panel, read_votes
 from .panel import Panel
-from .raters import assess_raters
-from .reading import read_panel, read_votes
+from .rater_performance import assess_raters
 from .scoring import score
 from .segmenter import Segmenter
 from .simulation import SCENARIOS, Case, simulate

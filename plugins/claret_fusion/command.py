@@ -55,11 +55,11 @@ def fuse(out: Output, method: str | None, settings: dict[str, Any], **options: A
     Masks are NIfTI, TIFF or PNG label images, or one stack with the raters along a fourth axis.
     The table has the columns item, rater (or worker) and label.
     """
-    from claret_fusion.job import Job
+    from claret_fusion.run import FuseRun
 
     if options["model"] and (options["inputs"] or method or settings or not options["images"]):
         raise InputError("--model goes with --image, and without masks, --method or --set")
     if not options["model"] and not options["inputs"]:
         raise InputError("Give masks, a table of votes, or --model with --image")
     fuser = create("fuser", method or "auto").replace(**settings)
-    return Job(out, fuser, **options).run()
+    return FuseRun(out, fuser, **options).run()

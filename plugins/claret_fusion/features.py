@@ -18,14 +18,16 @@ _SLAB_VOXELS = 2**19
 
 
 @attrs.frozen(eq=False)
-class Features:
+class ImageFeatures:
     images: tuple[Array, ...]
     spacing: tuple[float, ...]
     levels: tuple[float, ...]
     """What each image is divided by."""
 
     @classmethod
-    def of(cls, images: Sequence[Array], spacing: tuple[float, ...], normalize: bool) -> "Features":
+    def of(
+        cls, images: Sequence[Array], spacing: tuple[float, ...], normalize: bool
+    ) -> "ImageFeatures":
         """With `normalize`, gray values count in units of their image's median magnitude."""
         return cls(tuple(images), spacing, tuple(_level(i) if normalize else 1.0 for i in images))
 

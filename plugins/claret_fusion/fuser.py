@@ -22,7 +22,7 @@ class Fuser(Component):
         raise InputError(f"{self.registered_name()} fuses masks, not a table of votes")
 
     def fuse_masks(self, panel: Panel) -> Fusion:
-        from claret_fusion.patterns import distinct_patterns
+        from claret_fusion.methods.patterns import distinct_patterns
 
         votes, index = distinct_patterns(panel)
         return attrs.evolve(self.fuse_votes(votes), index=index, box=panel.box, shape=panel.shape)

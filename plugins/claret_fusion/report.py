@@ -8,10 +8,10 @@ from matplotlib.lines import Line2D
 
 from claret import Array
 from claret.report import COLORS, Page, color, draw_image, draw_outlines
+from claret_fusion.findings import MEASURES, Findings
 from claret_fusion.fusion import Fusion
-from claret_fusion.outcome import MEASURES, Outcome
 from claret_fusion.panel import Box, Panel, marked_box
-from claret_fusion.raters import Interval
+from claret_fusion.rater_performance import Interval
 from claret_fusion.votes import UNRATED, Votes
 
 _OUTLINED, _PLOTTED = 6, 40
@@ -21,7 +21,7 @@ _TITLES = {"ccr": "CCR", "auc": "AUC"}
 
 
 def write_report(
-    outcome: Outcome, path: Path, images: Sequence[Array] = (), nifti: bool = False
+    outcome: Findings, path: Path, images: Sequence[Array] = (), nifti: bool = False
 ) -> None:
     """The first of `images` lies under the outlines. NIfTI's first axis is drawn left to right."""
     ratings, sizes = outcome.ratings, list(outcome.sizes.values())
@@ -55,7 +55,7 @@ def write_report(
     page.write(path)
 
 
-def _outlines(page: Page, outcome: Outcome, images: Sequence[Array], nifti: bool) -> None:
+def _outlines(page: Page, outcome: Findings, images: Sequence[Array], nifti: bool) -> None:
     fusion, panel = outcome.fusion, outcome.ratings if isinstance(outcome.ratings, Panel) else None
     window, axis = _window(fusion, panel, nifti)
     fusion, panel = fusion.cropped(window), panel and panel.cropped(window)
@@ -118,7 +118,7 @@ def _window(fusion: Fusion, panel: Panel | None, nifti: bool) -> tuple[Box, int 
     return tuple(window), axis
 
 
-def _raters(page: Page, outcome: Outcome) -> None:
+def _raters(page: Page, outcome: Findings) -> None:
     page.heading("Raters")
     bias = (
         "the rater's share of votes for the label, less the consensus's share"

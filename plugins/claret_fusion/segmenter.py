@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from claret import Array, InputError
 from claret.runtime import parallel_stream
-from claret_fusion.features import PER_MODALITY, Features
+from claret_fusion.features import PER_MODALITY, ImageFeatures
 from claret_fusion.fusion import Fusion
 
 
@@ -32,7 +32,7 @@ class Segmenter:
                 f"and got the shapes {shapes}"
             )
         sizes = (1.0,) * self.dimensions if spacing is None else tuple(spacing)
-        features = Features.of(given, sizes, self.normalize)
+        features = ImageFeatures.of(given, sizes, self.normalize)
         table = np.empty((*shapes[0], len(self.classes)), np.float32)
         slabs = features.slabs()
         for key, rows in parallel_stream(_predict, slabs, (features, self.weights), "Segmenting"):
@@ -55,7 +55,7 @@ def class_probabilities(answers: Array) -> Array:
     return np.vstack([1 - marked, marked * shares]).T
 
 
-def _predict(slab: slice, shared: tuple[Features, Array], rng: Generator) -> Array:
+def _predict(slab: slice, shared: tuple[ImageFeatures, Array], rng: Generator) -> Array:
     features, weights = shared[0].in_slab(slab), shared[1].astype(np.float32)
     answers = np.zeros((len(weights), features.shape[1]), np.float32)
     for answer, models in zip(answers, weights, strict=True):

@@ -1,12 +1,24 @@
-from .alignment import BRAIN_PEAKS_PPM, align, estimate_shifts, shift_spectra
-from .cohort import CohortScan, find_scan, list_cohort
-from .coils import combine_coils
+from .cohort.folder import CohortScan, find_scan, list_cohort
+from .cohort.labels import (
+    CLASSES,
+    QUALITIES,
+    Label,
+    Voxel,
+    read_labels,
+    standard_name,
+    write_labels,
+)
+from .cohort.source import CohortSource
+from .cohort.training_data import TrainingData, was_in_training
 from .formats.nifti_mrs import write_scan
-from .labels import CLASSES, QUALITIES, Label, Voxel, read_labels, standard_name, write_labels
-from .map_figure import draw_slice
-from .maps import ScanMaps, predict_scan
-from .nosologic import PALETTES, Palette, nosologic_colors
-from .preprocessors import (
+from .io import SCAN_SUFFIXES, read_scan
+from .maps.figure import draw_slice
+from .maps.nosologic import PALETTES, Palette, nosologic_colors
+from .maps.scan_maps import ScanMaps, predict_scan
+from .maps.slice_view import SliceView, read_anatomy
+from .processing.alignment import BRAIN_PEAKS_PPM, align, estimate_shifts, shift_spectra
+from .processing.coils import combine_coils
+from .processing.preprocessors import (
     Alignment,
     Apodization,
     L1Normalization,
@@ -14,15 +26,11 @@ from .preprocessors import (
     Rebinning,
     WaterRemoval,
 )
-from .reader import SCAN_SUFFIXES, read_scan
+from .processing.tail import sound_points
+from .processing.water import WATER_BAND_PPM, remove_water
 from .report import write_maps
 from .scan import WATER_PPM, Protocol, Scan, ppm_axis
 from .simulation import SimulatedPatient, simulate_cohort, simulate_patient, write_patient
-from .slice_view import SliceView, read_anatomy
-from .source import CohortSource
-from .tail import sound_points
-from .training import TrainingData, was_in_training
-from .water import WATER_BAND_PPM, remove_water
 
 __all__ = [
     "BRAIN_PEAKS_PPM",

@@ -14,8 +14,8 @@ _PREPROCESSORS = [
 ]
 _COMMANDS = [
     ("demo", "demo:demo", "Simulate patients, train, and map a tumor"),
-    ("info", "commands:info", "Describe a spectroscopy scan"),
-    ("convert", "commands:convert", "Write a scan as NIfTI-MRS, without names or IDs"),
+    ("info", "command:info", "Describe a spectroscopy scan"),
+    ("convert", "command:convert", "Write a scan as NIfTI-MRS, without names or IDs"),
 ]
 
 
@@ -23,10 +23,12 @@ _COMMANDS = [
 def claret_components() -> list[Entry]:
     package = "claret_mrsi"
     return [
-        Entry("source", "cohort", f"{package}.source:CohortSource", "A folder of labeled scans"),
+        Entry(
+            "source", "cohort", f"{package}.cohort.source:CohortSource", "A folder of labeled scans"
+        ),
         *(Entry("command", name, f"{package}.{at}", about) for name, at, about in _COMMANDS),
         *(
-            Entry("preprocessor", name, f"{package}.preprocessors:{at}", about)
+            Entry("preprocessor", name, f"{package}.processing.preprocessors:{at}", about)
             for name, at, about in _PREPROCESSORS
         ),
         *(
@@ -34,3 +36,13 @@ def claret_components() -> list[Entry]:
             for organ in ("brain", "prostate")
         ),
     ]
+
+
+@hookimpl
+def claret_stored_classes() -> dict[str, str]:
+    return {
+        "Familiarity": "claret_mrsi.cohort.familiarity:Familiarity",
+        "Subspace": "claret_mrsi.cohort.familiarity:Subspace",
+        "TrainingData": "claret_mrsi.cohort.training_data:TrainingData",
+        "Protocol": "claret_mrsi.scan:Protocol",
+    }

@@ -12,9 +12,9 @@ from claret import Array
 from claret.errors import DISCLAIMER
 from claret.io import Image, write_image, write_table
 from claret.report import Page, new_figure
-from claret_mrsi.map_figure import draw_map, figure_size
-from claret_mrsi.maps import ScanMaps
-from claret_mrsi.nosologic import Palette
+from claret_mrsi.maps.figure import draw_map, figure_size
+from claret_mrsi.maps.nosologic import Palette
+from claret_mrsi.maps.scan_maps import ScanMaps
 
 _KEYS = {
     "traffic": "Green is healthy, yellow undecided and red tumor.",

@@ -16,8 +16,8 @@ from scipy import ndimage
 from claret import Array, InputError
 from claret.io import Image, staged, write_image
 from claret.runtime import check_abort
+from claret_mrsi.cohort.labels import CLASSES, QUALITIES, Label, Voxel, write_labels
 from claret_mrsi.formats.nifti_mrs import write_scan
-from claret_mrsi.labels import CLASSES, QUALITIES, Label, Voxel, write_labels
 from claret_mrsi.scan import WATER_PPM, Scan
 
 

@@ -1,9 +1,9 @@
-from .evaluation import Evaluation, evaluate
-from .features import TABLE_4_1, Feature, all_features
-from .reading import open_stack
-from .scribbles import Model, select_features, train
-from .segmentation import Segmentation, segment, segment_series
-from .selection import Round
+from .io import open_stack
+from .measure.evaluation import Evaluation, evaluate
+from .scribbles.features import TABLE_4_1, Feature, all_features
+from .scribbles.model import Model, select_features, train
+from .scribbles.selection import Round
+from .segmentation.pipeline import Segmentation, segment, segment_series
 from .simulation import simulate
 from .stack import Scene, Stack
 

@@ -23,12 +23,12 @@ from claret.cli import (
     only_with,
 )
 from claret.io import load, save, write_table
-from claret_nuclei.evaluation import evaluate
-from claret_nuclei.features import TABLE_4_1
-from claret_nuclei.reading import image_files, open_labels, open_stack
-from claret_nuclei.scribbles import Model, select_features, train
-from claret_nuclei.segmentation import Segmentation, segment_series
-from claret_nuclei.selection import Round
+from claret_nuclei.io import image_files, open_labels, open_stack
+from claret_nuclei.measure.evaluation import evaluate
+from claret_nuclei.scribbles.features import TABLE_4_1
+from claret_nuclei.scribbles.model import Model, select_features, train
+from claret_nuclei.scribbles.selection import Round
+from claret_nuclei.segmentation.pipeline import Segmentation, segment_series
 from claret_nuclei.stack import Scene, Stack
 from claret_nuclei.writing import object_table, write_frames
 

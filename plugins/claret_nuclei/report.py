@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from claret.report import COLORS, Page, draw_image, draw_outlines
-from claret_nuclei.segmentation import Segmentation
-from claret_nuclei.selection import Round
+from claret_nuclei.scribbles.selection import Round
+from claret_nuclei.segmentation.pipeline import Segmentation
 
 _MOST_FRAMES = 12
 _MOST_PIXELS = 1024

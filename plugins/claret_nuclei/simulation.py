@@ -16,7 +16,7 @@ from claret.imaging import FilterBank
 
 
 @attrs.frozen(eq=False)
-class Frame:
+class SimulatedFrame:
     """One time point. Nucleus i has the label i + 1."""
 
     image: Array
@@ -35,7 +35,7 @@ def simulate(
     radius: float = 7,
     division: float = 0.03,
     seed: int = 0,
-) -> Iterator[Frame]:
+) -> Iterator[SimulatedFrame]:
     """2D or 3D frames. `division` is the chance per nucleus and frame."""
     rng = np.random.default_rng(seed)
     steps = np.ones(len(shape)) if spacing is None else np.array(spacing, float)
@@ -47,7 +47,7 @@ def simulate(
     for _ in range(frames):
         centers = _pushed_apart(centers, axes.mean(axis=1), room)
         image, labels = _render(centers, axes, brightness, tuple(shape), steps, radius, rng)
-        yield Frame(image, labels, centers, parents)
+        yield SimulatedFrame(image, labels, centers, parents)
         divides = (rng.random(len(centers)) < division) & (axes[:, 0] > 0.95 * full[:, 0])
         parents = np.concatenate([np.arange(len(centers)), np.flatnonzero(divides)])
         apart = rng.normal(size=centers.shape) * divides[:, None]

@@ -7,7 +7,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.io import StoredArray
-from claret_nuclei.grid import Box
+from claret_nuclei.segmentation.grid import Box
 
 
 @attrs.frozen(eq=False)

@@ -10,7 +10,7 @@ import tifffile
 
 from claret import Array
 from claret.runtime import check_abort
-from claret_nuclei.segmentation import Segmentation
+from claret_nuclei.segmentation.pipeline import Segmentation
 
 _SLAB_VOXELS = 2**24
 

@@ -1,11 +1,11 @@
-from .basis import Basis, read_basis
-from .basis_fit import fit_basis
+from .basis.basis_set import Basis, read_basis
+from .basis.fit import fit_basis
 from .components import MetaboliteAmplitudes, MetaboliteRatio
-from .ggmrf import Ggmrf
-from .ishikawa import convex_labeling, neighbor_pairs
-from .output import write_results
-from .peak_model import Peak, PeakModel, read_model
-from .peaks import METHODS, fit_peaks
+from .io import write_results
+from .peaks.fit import METHODS, fit_peaks
+from .peaks.ggmrf import Ggmrf
+from .peaks.ishikawa import convex_labeling, neighbor_pairs
+from .peaks.model import Peak, PeakModel, read_model
 from .report import quantification_page
 from .result import Curves, Flag, Quantification
 from .simulation import SimulatedGrid, simulate_grid

@@ -10,10 +10,10 @@ from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, only_w
 from claret.errors import DISCLAIMER, naming
 from claret.io import Image, read_image
 from claret_mrsi import Scan, read_scan
-from claret_quantification.ggmrf import Ggmrf
-from claret_quantification.output import write_results
-from claret_quantification.peak_model import read_model
-from claret_quantification.peaks import METHODS, fit_peaks
+from claret_quantification.io import write_results
+from claret_quantification.peaks.fit import METHODS, fit_peaks
+from claret_quantification.peaks.ggmrf import Ggmrf
+from claret_quantification.peaks.model import read_model
 from claret_quantification.result import Flag, Quantification
 from claret_quantification.water_scaling import WATER_MM, scale_to_water
 
@@ -59,8 +59,8 @@ def quantify(
         raise InputError(f"{water}: its grid is {reference.grid}, but the scan's is {scan.grid}")
     chosen, peaks = _read_mask(mask, scan) if mask else None, read_model(model or "brain")
     if basis:
-        from claret_quantification.basis import read_basis
-        from claret_quantification.basis_fit import fit_basis
+        from claret_quantification.basis.basis_set import read_basis
+        from claret_quantification.basis.fit import fit_basis
 
         signals = read_basis(basis)
     with naming(path):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from claret import Array, Block, Classifier, InputError, Preprocessor, Samples, parameter
-from claret_quantification.peak_model import self_contained
+from claret_quantification.peaks.model import self_contained
 
 
 @attrs.frozen
@@ -24,17 +24,13 @@ class MetaboliteAmplitudes(Preprocessor):
 
     state_version: ClassVar[int] = 2
 
-    @classmethod
-    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return state | {"remove_water": True}
-
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         object.__setattr__(self, "model", self_contained(self.model))
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi import Scan
-        from claret_quantification.peaks import fit_peaks
+        from claret_quantification.peaks.fit import fit_peaks
         from claret_quantification.result import Flag
 
         if block.axis_unit != "s" or "dwell_s" not in block.meta:

@@ -27,3 +27,10 @@ def claret_components() -> list[Entry]:
             "Classes a voxel by the ratios of its fitted metabolites",
         ),
     ]
+
+
+@hookimpl
+def claret_stored_classes() -> dict[str, str]:
+    return {
+        "RatioModel": "claret_quantification.components:RatioModel",
+    }

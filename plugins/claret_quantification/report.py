@@ -69,7 +69,7 @@ def _draw_maps(figure: Any, found: Quantification, z: int, spacing: tuple[float,
 def _draw_fit(axes: Any, curves: Curves) -> None:
     residual = curves.measured - curves.fitted
     axes.plot(curves.ppm, curves.measured, color="0.35", linewidth=0.7, label="Measured")
-    axes.plot(curves.ppm, curves.fitted, color=COLORS[1], linewidth=1.2, label="Fit")
+    axes.plot(curves.ppm, curves.fitted, color=COLORS[1], linewidth=1.2, label="FitState")
     axes.plot(curves.ppm, curves.baseline, color=COLORS[0], linewidth=0.8, label="Baseline")
     below = curves.measured.min() - residual.max()
     axes.plot(curves.ppm, residual + below, color="0.65", linewidth=0.7, label="Residual")

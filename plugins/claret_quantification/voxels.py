@@ -14,7 +14,7 @@ _LEAST_NOISE = 1e-4
 
 
 @attrs.frozen(eq=False)
-class Voxels:
+class FittedVoxels:
     """A row for each voxel that is `live`."""
 
     signals: Array
@@ -26,7 +26,7 @@ class Voxels:
     """(x, y, z): masked, empty or so far all right."""
 
     @classmethod
-    def of(cls, scan: Scan, mask: Array | None, water: bool) -> "Voxels":
+    def of(cls, scan: Scan, mask: Array | None, water: bool) -> "FittedVoxels":
         if mask is not None and mask.shape != scan.grid:
             raise InputError(f"the mask has the shape {mask.shape}, but the scan {scan.grid}")
         filled = np.isfinite(scan.fids).all(axis=-1) & scan.fids.any(axis=-1)

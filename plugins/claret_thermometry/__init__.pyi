@@ -1,10 +1,10 @@
 from .analysis import Analysis, analyze, paper_scores
 from .bioheat import TISSUES, Tissue
+from .detection.paper import PaperMethod, choose_thresholds, inlier_detection_score
 from .dose import cem43
+from .io import read_series
 from .live import Sonication
-from .paper import PaperMethod, choose_thresholds, inlier_detection_score
 from .phase import temperature_rise
-from .reading import read_series
 from .series import Heating, Series, Verdict
 from .simulation import simulate_scene
 

@@ -10,9 +10,9 @@ from scipy import ndimage
 from claret import Array, InputError
 from claret.runtime import parallel_runs, parallel_stream
 from claret_thermometry.bioheat import TISSUES, Tissue
-from claret_thermometry.detection import FEWEST_FRAMES, Detection, Spot, detect
+from claret_thermometry.detection.classification import FEWEST_FRAMES, Detection, Spot, detect
+from claret_thermometry.detection.paper import PaperMethod, normalized_scores
 from claret_thermometry.dose import cem43
-from claret_thermometry.paper import PaperMethod, normalized_scores
 from claret_thermometry.series import Heating, Series, Verdict
 
 

@@ -12,9 +12,9 @@ from claret.errors import DISCLAIMER, listed, naming
 from claret.io import Image, write_image, write_table
 from claret_thermometry.analysis import HotSpot, analyze
 from claret_thermometry.bioheat import TISSUES
-from claret_thermometry.paper import PaperMethod, inlier_detection_score
+from claret_thermometry.detection.paper import PaperMethod, inlier_detection_score
+from claret_thermometry.io import read_series
 from claret_thermometry.phase import TURNS
-from claret_thermometry.reading import read_series
 from claret_thermometry.series import BODY_C, Heating, Verdict
 
 _PLAN = PaperMethod()

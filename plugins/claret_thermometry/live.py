@@ -6,7 +6,7 @@ import numpy as np
 from claret import Array, InputError
 from claret_thermometry.analysis import Analysis, analyze
 from claret_thermometry.bioheat import TISSUES, Tissue
-from claret_thermometry.detection import FEWEST_FRAMES
+from claret_thermometry.detection.classification import FEWEST_FRAMES
 from claret_thermometry.series import Heating, Series, Verdict, blank_frames
 
 

@@ -9,7 +9,7 @@ from claret import Array
 from claret.errors import DISCLAIMER
 from claret.report import COLORS, Page, draw_image
 from claret_thermometry.analysis import Analysis
-from claret_thermometry.paper import THRESHOLD_C
+from claret_thermometry.detection.paper import THRESHOLD_C
 from claret_thermometry.series import Heating, Series, Verdict
 
 _CLASS_COLORS = ListedColormap(["#00000000", COLORS[1], "#f0e442", f"{COLORS[5]}55"])

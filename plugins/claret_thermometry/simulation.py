@@ -11,7 +11,7 @@ from claret_thermometry.series import BODY_C, Heating, Series
 
 
 @attrs.frozen(eq=False)
-class Scene:
+class SimulatedSeries:
     """One slice with its truth."""
 
     series: Series
@@ -31,7 +31,7 @@ def simulate_scene(
     frames: int = 10,
     delay_s: float = 0,
     noise_c: float = 0.7,
-) -> Scene:
+) -> SimulatedSeries:
     """Pixels are 1 mm and frames 3.5 s apart; heating is stated as 3.5 to 21 s."""
     rng, times, heating = np.random.default_rng(seed), np.arange(frames) * 3.5, Heating(3.5, 21)
     x, y = np.mgrid[:size, :size].astype(float)
@@ -71,7 +71,7 @@ def simulate_scene(
         np.eye(4),
         magnitude[..., None],
     )
-    return Scene(series, heating, tissue, heat.max(axis=0), np.reshape(listed, (-1, 4)))
+    return SimulatedSeries(series, heating, tissue, heat.max(axis=0), np.reshape(listed, (-1, 4)))
 
 
 def _smooth_field(rng: Generator, size: int, scale: float) -> Array:

@@ -1,11 +1,11 @@
-from .costs import Costs, Evidence, LinkingCost, Links
+from .costs.contract import Costs, Evidence, LinkingCost, Links
 from .evaluation import Evaluation, evaluate
-from .exports import napari_tracks, newick, write_ctc, write_geff
-from .label_images import LabelSeries
+from .io.exports import napari_tracks, newick, write_ctc, write_geff
+from .io.label_images import LabelSeries
+from .io.tables import DetectionTable
 from .lineage import Detections, Lineage
-from .paper import PaperTracker
 from .simulation import degrade, simulate
-from .tables import DetectionTable
+from .solvers.paper import PaperTracker
 from .tracker import Tracker
 
 __all__ = [

@@ -10,10 +10,10 @@ from claret.errors import InputError, import_extra, naming
 
 if TYPE_CHECKING:
     from claret_tracking.evaluation import Evaluation
-    from claret_tracking.label_images import LabelSeries
+    from claret_tracking.io.label_images import LabelSeries
+    from claret_tracking.io.tables import DetectionTable
     from claret_tracking.lineage import Lineage
-    from claret_tracking.paper import PaperTracker
-    from claret_tracking.tables import DetectionTable
+    from claret_tracking.solvers.paper import PaperTracker
     from claret_tracking.tracker import Tracker
 
 _FORMATS = {
@@ -64,8 +64,8 @@ def track(
     INPUT is a table with the columns id, t, [z,] y and x, or label images as a stack or a folder.
     """
     from claret_tracking.evaluation import evaluate
-    from claret_tracking.label_images import IMAGE_SUFFIXES, LabelSeries, Series
-    from claret_tracking.tables import DetectionTable
+    from claret_tracking.io.label_images import IMAGE_SUFFIXES, LabelSeries, Series
+    from claret_tracking.io.tables import DetectionTable
 
     tracker, (form, stem) = _tracker(method, settings), _format(out.path)
     beside = out.report and form != "ctc"
@@ -90,7 +90,7 @@ def track(
 
 
 def _tracker(method: str, settings: dict[str, Any]) -> "Tracker | PaperTracker":
-    from claret_tracking.paper import PaperTracker
+    from claret_tracking.solvers.paper import PaperTracker
     from claret_tracking.tracker import Tracker
 
     tracker = PaperTracker() if method == "paper" else Tracker()
@@ -117,7 +117,7 @@ def _write(
     form: str, path: Path, table: "DetectionTable", lineage: "Lineage", labels: "LabelSeries | None"
 ) -> None:
     from claret.io import write_table
-    from claret_tracking import exports
+    from claret_tracking.io import exports
 
     match form:
         case "table":

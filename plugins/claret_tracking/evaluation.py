@@ -4,9 +4,9 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
-from claret_tracking.assignment import assign
 from claret_tracking.lineage import Detections, Lineage
 from claret_tracking.neighbors import nearest
+from claret_tracking.solvers.assignment import assign
 
 _CANDIDATES = 8
 

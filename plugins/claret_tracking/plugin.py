@@ -6,15 +6,31 @@ CLARET_API = 1
 
 _COMPONENTS = [
     ("command", "track", "command:track", "Link detected cells into lineages"),
-    ("linking-cost", "motion", "motion:Motion", "Steps around the flow; the shape of divisions"),
-    ("linking-cost", "features", "features:Features", "Size and intensity, where they persist"),
-    ("linking-cost", "cell-cycle", "cell_cycle:CellCycle", "The rate of division by age"),
+    (
+        "linking-cost",
+        "motion",
+        "costs.motion:Motion",
+        "Steps around the flow; the shape of divisions",
+    ),
+    (
+        "linking-cost",
+        "features",
+        "costs.features:SizeAndIntensity",
+        "Size and intensity, where they persist",
+    ),
+    ("linking-cost", "cell-cycle", "costs.cell_cycle:CellCycle", "The rate of division by age"),
 ]
 
 
 @hookimpl
 def claret_kinds() -> list[Kind]:
-    return [Kind("linking-cost", "claret_tracking.costs:LinkingCost", "Judges moves and divisions")]
+    return [
+        Kind(
+            "linking-cost",
+            "claret_tracking.costs.contract:LinkingCost",
+            "Judges moves and divisions",
+        )
+    ]
 
 
 @hookimpl

@@ -12,9 +12,9 @@ import PIL.Image
 from claret import Array, InputError
 from claret.report import Page
 from claret_tracking.evaluation import Evaluation
-from claret_tracking.label_images import LabelSeries, Series
+from claret_tracking.io.label_images import LabelSeries, Series
+from claret_tracking.io.tables import DetectionTable
 from claret_tracking.lineage import DOUBTFUL, Lineage
-from claret_tracking.tables import DetectionTable
 
 MOST_SHOWN = 60_000
 _MOST_LISTED = 20

@@ -7,14 +7,14 @@ import numpy as np
 
 from claret import Array, Component, InputError, create, parameter
 from claret.runtime import parallel_map, resumed
-from claret_tracking.beliefs import Events, link_odds
-from claret_tracking.candidates import find_candidates
-from claret_tracking.costs import Costs, Evidence, LinkingCost, Links
-from claret_tracking.decisions import at_most_two_children, decide
-from claret_tracking.flow import first_links, predict_steps
+from claret_tracking.costs.contract import Costs, Evidence, LinkingCost, Links
+from claret_tracking.costs.flow import first_links, predict_steps
+from claret_tracking.costs.rates import Rates
 from claret_tracking.lineage import Detections, Lineage
 from claret_tracking.movie import Movie
-from claret_tracking.rates import Rates
+from claret_tracking.solvers.belief_propagation import Events, link_odds
+from claret_tracking.solvers.candidates import find_candidates
+from claret_tracking.solvers.decoding import at_most_two_children, decide
 
 WINDOW = 300_000
 """About this many detections are solved at once, which bounds the memory."""

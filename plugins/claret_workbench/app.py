@@ -19,7 +19,7 @@ from claret_workbench import pictures
 from claret_workbench.editing import Change, Conflict, apply_changes, current_labels
 from claret_workbench.folder import Folder, stamp
 from claret_workbench.guard import Guard
-from claret_workbench.training import Training, choices
+from claret_workbench.training import BackgroundTraining, choices
 
 _PAGE = Path(__file__).parent / "page"
 _REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
@@ -49,7 +49,7 @@ def make_app(root: Path, port: int, token: str) -> FastAPI:
     def page() -> Response:
         return HTMLResponse((_PAGE / "index.html").read_text("utf-8").replace("TOKEN", token))
 
-    training = Training(folder)
+    training = BackgroundTraining(folder)
     for routes in (_browsing(folder), _training(training), _reading(folder, training)):
         app.include_router(routes, prefix=f"/{token}/api")
     app.mount(f"/{token}", StaticFiles(directory=_PAGE))
@@ -102,7 +102,7 @@ def _browsing(folder: Folder) -> APIRouter:
     return routes
 
 
-def _training(training: Training) -> APIRouter:
+def _training(training: BackgroundTraining) -> APIRouter:
     routes = APIRouter()
     routes.get("/choices")(choices)
     routes.get("/training")(training.state)
@@ -123,7 +123,7 @@ def _training(training: Training) -> APIRouter:
     return routes
 
 
-def _reading(folder: Folder, training: Training) -> APIRouter:
+def _reading(folder: Folder, training: BackgroundTraining) -> APIRouter:
     routes = APIRouter()
 
     @functools.lru_cache(4)

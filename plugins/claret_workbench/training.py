@@ -44,7 +44,7 @@ def choices() -> dict[str, Any]:
 
 
 @attrs.define
-class Training:
+class BackgroundTraining:
     """One run at a time. A new study takes the name study.h5, and the old one is kept beside it."""
 
     folder: Folder

@@ -9,8 +9,8 @@ from scipy import ndimage
 from sklearn.naive_bayes import GaussianNB
 
 from claret_angiography import Frame, Masker, Optics, PaperMasker, Scene
-from claret_angiography.labels import LabeledFrame
-from claret_angiography.levels import structure_threshold
+from claret_angiography.masking.labels import LabeledFrame
+from claret_angiography.masking.levels import structure_threshold
 from claret_angiography.simulation import NOISE_LEVELS
 from tests.benchmarks.harness import one_thread, show_command, show_ratio
 

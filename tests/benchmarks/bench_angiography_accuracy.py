@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from claret_angiography import Masker, Optics, Scene, Volume, clean, measure, train
-from claret_angiography.labels import Agreement
+from claret_angiography.masking.labels import Agreement
 
 SCANNERS = {
     "usual": Optics(),

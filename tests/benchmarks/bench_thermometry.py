@@ -3,7 +3,7 @@
 import numpy as np
 
 import claret_thermometry as thermo
-from claret_thermometry.paper import normalized_scores
+from claret_thermometry.detection.paper import normalized_scores
 from tests.benchmarks.harness import one_thread, show_ratio
 from tests.claret_thermometry.reference import ndimage_scores, whole
 

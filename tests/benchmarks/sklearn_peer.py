@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from claret.suite.folds import inner_splits
+from claret.suite.data.folds import inner_splits
 
 
 def estimator(name, channels):

@@ -13,7 +13,7 @@ from claret_angiography import (
     length_fraction_map,
     measure,
 )
-from claret_angiography.measures import fractal_dimension
+from claret_angiography.en_face.measures import fractal_dimension
 
 Y, X = np.mgrid[:256, :256]
 

@@ -23,11 +23,11 @@ from claret_angiography import (
     measure,
     train,
 )
-from claret_angiography.background import Background, block_means
-from claret_angiography.features import box_mean
-from claret_angiography.labels import Agreement, LabeledFrame
-from claret_angiography.levels import histogram_peak, level_centers, structure_threshold
-from claret_angiography.paper import paper_features
+from claret_angiography.masking.background import StaticFlow, block_means
+from claret_angiography.masking.features import box_mean
+from claret_angiography.masking.labels import Agreement, LabeledFrame
+from claret_angiography.masking.levels import histogram_peak, level_centers, structure_threshold
+from claret_angiography.masking.paper import paper_features
 
 
 def speckle(rng, *shape):
@@ -98,7 +98,7 @@ def test_the_histogram_peak_is_the_mode_and_levels_are_clusters():
 def test_the_background_finds_the_motion(motion):
     frame = Frame.of(Scene.random((1, 160, 160), vessels=3).frame(0, motion)[0])
     blocks = block_means(frame.flow) / frame.full_flow, block_means(frame.structure)
-    assert Background.fit(*blocks, 160).motion.mean() == pytest.approx(motion, rel=0.25)
+    assert StaticFlow.fit(*blocks, 160).motion.mean() == pytest.approx(motion, rel=0.25)
 
 
 def test_rates_agree_with_scikit_learn():

@@ -74,7 +74,7 @@ def test_linear_svm_equals_libsvm(shape, penalty):
 @pytest.mark.parametrize("kernel_rows", [10, 1000])
 @pytest.mark.parametrize("classes", [2, 4])
 def test_rbf_svm(monkeypatch, classes, kernel_rows):
-    monkeypatch.setattr("claret_classifiers.rbf_svm.MOST_KERNEL_ROWS", kernel_rows)
+    monkeypatch.setattr("claret_classifiers.svm.rbf.MOST_KERNEL_ROWS", kernel_rows)
     x, y, new, _ = data(300, 12, classes)
     peer = make_pipeline(
         StandardScaler(), svm.SVC(C=3, gamma=0.5 / 12, decision_function_shape="ovo")

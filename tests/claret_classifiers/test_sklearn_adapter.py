@@ -5,7 +5,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import claret
-from claret_classifiers.sklearn_storage import FittedEstimator
+from claret_classifiers.scikit.storage import FittedEstimator
 from tests.simulation import frame, study
 
 

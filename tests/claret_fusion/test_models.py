@@ -9,9 +9,9 @@ from scipy.special import betaln, logsumexp
 from claret import installed, io, using
 from claret.imaging import dice
 from claret_fusion import Panel, Segmenter, Votes, fuse, simulate
-from claret_fusion.factors import Precision
-from claret_fusion.features import Features
-from claret_fusion.logistic import fit_logistic
+from claret_fusion.features import ImageFeatures
+from claret_fusion.methods.factors import Precision
+from claret_fusion.methods.logistic import fit_logistic
 
 FUSERS = {
     name: cls
@@ -134,7 +134,7 @@ def test_distances_follow_the_voxel_spacing():
 
 def test_features_do_not_show_the_seams_between_slabs():
     image = np.random.default_rng(0).normal(size=(20, 256, 256)).astype(np.float32)
-    features = Features.of([image], (1, 1, 1), normalize=False)
+    features = ImageFeatures.of([image], (1, 1, 1), normalize=False)
     assert len(features.slabs()) > 1
     rows = features.at(np.arange(image.size))
     np.testing.assert_allclose(

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from claret.imaging import dice
 from claret_fusion import assess_raters, fuse, read_panel, read_votes, simulate
-from claret_fusion.reading import read_plain
+from claret_fusion.io import read_plain
 
 
 def test_staple_equals_simpleitk_on_the_nodules(real_data):

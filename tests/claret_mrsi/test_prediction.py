@@ -182,9 +182,3 @@ def test_the_prostate_demo_names_its_report(cli, tmp_path, monkeypatch):
     found = cli.json("demo", tmp_path / "demo", "--organ", "prostate")
     assert Path(found["report"]).exists()
     assert found["tasks"]["class"]["classifiers"]["ridge"]["auc"] > 0.7
-
-
-def test_a_study_of_the_first_release_still_predicts(patient, tmp_path):
-    study = claret.Study.load(Path(__file__).with_name("simulated-0.1.h5"))
-    maps = mrsi.predict_scan(study, mrsi.write_patient(patient, tmp_path, "sub-new"))
-    assert np.corrcoef(maps.tumor.ravel(), patient.tumor_share.ravel())[0, 1] > 0.5

@@ -10,20 +10,14 @@ from skimage import measure
 
 from claret import Samples
 from claret.imaging import FilterBank
-from claret_nuclei import (
-    TABLE_4_1,
-    Feature,
-    all_features,
-    evaluate,
-    features,
-    grid,
-    simulate,
-    texture,
-)
-from claret_nuclei.measures import columns
-from claret_nuclei.objects import Nuclei
-from claret_nuclei.selection import eliminate
-from claret_nuclei.terrain import basins, depth
+from claret_nuclei import TABLE_4_1, Feature, all_features, evaluate, simulate
+from claret_nuclei.measure import texture
+from claret_nuclei.measure.objects import Nuclei
+from claret_nuclei.measure.shape import columns
+from claret_nuclei.scribbles import features
+from claret_nuclei.scribbles.selection import eliminate
+from claret_nuclei.segmentation import grid
+from claret_nuclei.segmentation.watershed import basins, depth
 from tests.benchmarks.bench_nuclei import with_scipy
 
 SHAPES = arrays.array_shapes(min_dims=2, max_dims=3, min_side=1, max_side=9)
@@ -78,7 +72,7 @@ def test_elimination_keeps_the_one_feature_that_matters(importance):
 def nuclei_of(labels, values, spacing, factors=None):
     whole = tuple(slice(0, n) for n in values.shape)
     factors = factors or (1,) * labels.ndim
-    return Nuclei.in_block(labels, factors, values, spacing, grid.Block(whole, whole))
+    return Nuclei.in_block(labels, factors, values, spacing, grid.Tile(whole, whole))
 
 
 def measured(mask, values, spacing):

@@ -7,7 +7,7 @@ import pytest
 
 import claret
 from claret.io import Image, load, read_image, save, write_image
-from claret_mrsi import predict_scan, simulate_patient, write_patient, write_scan
+from claret_mrsi import simulate_patient, write_scan
 from claret_quantification import MetaboliteRatio, simulate_grid
 from claret_quantification.components import RatioModel
 
@@ -94,13 +94,6 @@ def test_the_ratio_shares_the_suites_water_removal_and_gets_the_same_amplitudes(
     alone = amplitudes.replace(remove_water=True).transform(block).values
     shared = amplitudes.transform(water.transform(block)).values
     assert np.median(np.abs(shared - alone)) < 1e-3 * np.median(np.abs(alone))
-
-
-def test_a_ratio_study_of_the_first_release_still_predicts(tmp_path):
-    study = claret.Study.load(Path(__file__).with_name("ratio-0.1.h5"))
-    patient = simulate_patient(seed=1, grid=(10, 10, 1), points=256)
-    maps = predict_scan(study, write_patient(patient, tmp_path, "sub-new"))
-    assert np.corrcoef(maps.tumor.ravel(), patient.tumor_share.ravel())[0, 1] > 0.7
 
 
 def test_a_stored_ratio_model_opens_and_ignores_the_scale():

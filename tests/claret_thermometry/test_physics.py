@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import claret_thermometry as thermo
 from claret_thermometry.bioheat import ELONGATION, temperature
-from claret_thermometry.paper import normalized_scores
+from claret_thermometry.detection.paper import normalized_scores
 from tests.claret_thermometry.reference import ndimage_scores, whole
 
 HEATING, BRAIN = thermo.Heating(3.5, 21), thermo.TISSUES["brain"]

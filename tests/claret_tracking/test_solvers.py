@@ -8,9 +8,9 @@ from scipy.optimize import linear_sum_assignment
 
 import claret
 from claret_tracking import Detections, PaperTracker
-from claret_tracking.assignment import assign
-from claret_tracking.beliefs import Events, link_odds
-from claret_tracking.confidence import confidence
+from claret_tracking.solvers.assignment import assign
+from claret_tracking.solvers.belief_propagation import Events, link_odds
+from claret_tracking.solvers.confidence import confidence
 from tests.claret_tracking.references import milp_objective, objective, thesis_program
 
 
@@ -74,7 +74,7 @@ def test_a_long_chain_gets_the_same_beliefs_in_parts_on_any_number_of_cores(monk
     graph = events(cells[:-7], cells[7:], rng.lognormal(size=53))
     ends = rng.random((2, 60)) + 0.1
     in_one_part = link_odds(graph, *ends, 0.3)
-    monkeypatch.setattr("claret_tracking.beliefs._FEWEST_IN_A_PART", 2)
+    monkeypatch.setattr("claret_tracking.solvers.belief_propagation._FEWEST_IN_A_PART", 2)
     with claret.using(jobs=1):
         serial = link_odds(graph, *ends, 0.3)
     with claret.using(jobs=3):

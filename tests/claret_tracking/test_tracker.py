@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import claret
 from claret_tracking import Detections, Lineage, LinkingCost, Tracker, degrade, evaluate, simulate
-from claret_tracking.flow import predict_steps
+from claret_tracking.costs.flow import predict_steps
 from claret_tracking.movie import Movie
 from tests.claret_tracking.references import EMBRYOS, embryo, link_errors
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.io import affine_mm, read_nifti, staged, write_nifti
-from claret_mrsi.coils import combine_coils
+from claret_mrsi.processing.coils import combine_coils
 from claret_mrsi.scan import WATER_PPM, Scan
 
 _EXTENSION_CODE = 44

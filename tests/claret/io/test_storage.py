@@ -11,8 +11,8 @@ from hypothesis.extra import numpy as arrays
 
 import claret
 from claret.io import check_output, load, save, staged
-from claret.io.archive import pack, unpack
-from claret.io.state import Encoder, decode
+from claret.io.storage.archive import pack, unpack
+from claret.io.storage.state import Encoder, decode
 from tests.simulation import frame, study
 
 
@@ -79,7 +79,7 @@ def test_damage_anywhere_is_noticed_or_harmless(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["os:system", "this:x", "claret.__main__:run", "claret.io.output:Path"]
+    "name", ["os:system", "this:x", "claret.__main__:run", "claret.io.storage.output:Path"]
 )
 def test_a_stored_name_cannot_import_or_call_other_code(name):
     with pytest.raises(claret.PluginError, match="needs the class"):

@@ -107,12 +107,12 @@ def test_a_run_that_fails_at_its_end_resumes_to_the_same_result(cli, table, monk
     def no_room(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("claret.io.checkpoints._WORTH_KEEPING_S", 0)
+    monkeypatch.setattr("claret.io.storage.checkpoints._WORTH_KEEPING_S", 0)
     words, result = prepare()
     words += ["--no-report", "-o"]
     whole = cli.json(*words, "whole")
     with monkeypatch.context() as full:
-        full.setattr("claret.io.output._replace", no_room)
+        full.setattr("claret.io.storage.output._replace", no_room)
         assert "No space" in cli.error(*words, "out")
     again = cli.json(*words, "out")
     assert again["resumed"] >= 1 and again.get("tasks") == whole.get("tasks")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import claret
-from claret.suite.calibration import Calibration
-from claret.suite.folds import assign_folds
+from claret.suite.data.folds import assign_folds
+from claret.suite.training.calibration import Calibration
 from tests.simulation import frame, spectra, study
 
 
@@ -49,7 +49,8 @@ class Spy(claret.Classifier):
 
 @pytest.mark.parametrize("separate_test_set", [False, True])
 def test_no_held_out_patient_reaches_any_fit(monkeypatch, separate_test_set):
-    from claret.suite import classifier_manager, trained
+    from claret.suite import classifier_manager
+    from claret.suite.training import trained
 
     calibrated_on, judged, tuned_on = [], [], {}
     fit, calibrate = classifier_manager.fit_classifier, Calibration.fit

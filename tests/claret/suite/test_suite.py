@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import claret
-from claret.suite.calibration import Calibration
+from claret.suite.training.calibration import Calibration
 from tests.simulation import frame, study
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import claret
-from claret.io.hdf5 import Hdf5Loader, Hdf5Saver
+from claret.io.storage.hdf5 import Hdf5Loader, Hdf5Saver
 from claret.testing import cases, conformance
 
 STATE = {}

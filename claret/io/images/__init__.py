@@ -1,0 +1,1 @@
+"""Images with their axes and calibration, in every format."""

@@ -1,0 +1,1 @@
+"""Tables: one reader, one writer, and the data source."""

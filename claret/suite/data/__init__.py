@@ -1,0 +1,1 @@
+"""From the input to labeled rows, tasks and folds."""

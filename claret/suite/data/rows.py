@@ -1,0 +1,135 @@
+"""Reads and preprocesses all blocks, and gathers their labeled rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.random import Generator
+
+from claret.base.data import Array, Block
+from claret.base.source import DataSource
+from claret.errors import InputError, describe, listed
+from claret.io.tables.table import fold_case
+from claret.runtime import parallel_map
+from claret.suite.data.opening import Data
+from claret.suite.preprocessor_manager import Chain, PreprocessorManager
+
+Branches = dict[Chain, Block | Exception]
+
+
+@attrs.frozen(eq=False)
+class LabeledRows:
+    """The labeled rows of the training data, followed by those of the test set if there is one."""
+
+    nodes: Branches
+    """One block of all rows for each chain's fixed part, or why there is none."""
+    shared: Chain
+    blocks: Array
+    """The name of each row's block."""
+    in_test_set: Array
+    memory: Any
+    """What the data source keeps of the training data."""
+
+    @property
+    def common(self) -> Block:
+        """The rows after the shared preprocessors, with their labels and patients."""
+        return block_or_raise(self.nodes[self.shared])
+
+
+def block_or_raise(result: Block | Exception) -> Block:
+    """A branch's block, or the error that ended the branch."""
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def real_features(block: Block) -> Array:
+    """A block's values as a classifier takes them."""
+    if np.iscomplexobj(block.values) or not np.isfinite(block.values).all():
+        raise InputError(
+            f"{block.name}: the preprocessors must end in finite, real features. "
+            "Is the suite made for this kind of data?"
+        )
+    return np.ascontiguousarray(block.values, float)
+
+
+def read_rows(
+    data: Data, test: Data | None, tree: PreprocessorManager, shared: Chain
+) -> LabeledRows:
+    """`shared` is the node that the data source learns from."""
+
+    def read(data: Data, memory: Any, stage: str) -> list[Branches]:
+        context = (data.source, memory, tree, shared)
+        return list(parallel_map(_read, data.parts(labeled=True), context, stage).values())
+
+    parts = read(data, None, "Reading")
+    blocks = [block_or_raise(part[shared]) for part in parts]
+    if not (trained_on := sum(len(block.values) for block in blocks)):
+        raise InputError(f"{data.origin}: nothing is labeled")
+    memory = data.source.learn(blocks)
+    if test is not None:
+        parts += read(test, memory, "Reading the test set")
+        blocks = [block_or_raise(part[shared]) for part in parts]
+        memory = data.source.learn(blocks)  # the final models are fitted on both
+    names = np.repeat([block.name for block in blocks], [len(block.values) for block in blocks])
+    nodes = {node: _concatenate([part[node] for part in parts]) for node in parts[0]}
+    rows = LabeledRows(nodes, shared, names, np.arange(len(names)) >= trained_on, memory)
+    if test is not None:
+        _refuse_overlap(rows.common, rows.in_test_set)
+    return rows
+
+
+def _read(
+    part: Any, context: tuple[DataSource, Any, PreprocessorManager, Chain], rng: Generator
+) -> Branches:
+    source, memory, tree, shared = context
+    block = source.read(part, memory)
+    labeled = np.zeros(len(block.values), bool)
+    for names in block.labels.values():
+        labeled |= names != ""
+    branches = tree.transform(block)
+    if isinstance(error := branches[shared], Exception):
+        raise InputError(f"{block.name}: {describe(error)}") from error
+    if labeled.all():
+        return branches
+    return {k: v.take(labeled) if isinstance(v, Block) else v for k, v in branches.items()}
+
+
+def _concatenate(results: Sequence[Block | Exception]) -> Block | Exception:
+    if errors := [result for result in results if isinstance(result, Exception)]:
+        return errors[0]
+    blocks = [block_or_raise(result) for result in results]
+    first = blocks[0]
+    if other := next((b for b in blocks if b.values.shape[1:] != first.values.shape[1:]), None):
+        return InputError(f"{first.name} and {other.name} differ in their number of channels")
+
+    def joined(field: str) -> Array | None:
+        arrays = [getattr(block, field) for block in blocks]
+        if any(array is None for array in arrays):
+            return None
+        return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
+
+    tasks = dict.fromkeys(task for block in blocks for task in block.labels)
+    labels: Mapping[str, Array] = {
+        task: np.concatenate([b.labels.get(task, np.full(len(b.values), "")) for b in blocks])
+        for task in tasks
+    }
+    arrays: Any = {field: joined(field) for field in ("values", "positions", "patients", "folds")}
+    return attrs.evolve(first, labels=labels, **arrays)
+
+
+def _refuse_overlap(block: Block, in_test_set: Array) -> None:
+    if block.patients is not None:
+        known = {fold_case(name) for name in np.unique(block.patients[~in_test_set])}
+        both = [name for name in np.unique(block.patients[in_test_set]) if fold_case(name) in known]
+        if both:
+            raise InputError(
+                f"These patients are in both the training and the test set: {listed(both)}. "
+                "Keep each patient in one of them"
+            )
+        return
+    seen = {hash(row.tobytes()) for row in block.values[~in_test_set]}
+    again = np.mean([hash(row.tobytes()) in seen for row in block.values[in_test_set]])
+    if again > 0.5 and len(seen) > 0.9 * (~in_test_set).sum():
+        raise InputError(f"{again:.0%} of the test rows are copies of training rows")

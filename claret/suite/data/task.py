@@ -1,0 +1,105 @@
+"""A task: which rows are learned from, and as which classes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret.base.data import Array, Block
+from claret.errors import InputError, listed
+from claret.io.tables.table import fold_case
+
+MOST_CLASSES = 100
+
+
+@attrs.frozen
+class Task:
+    """Its name in the suite is that of the labels that it learns."""
+
+    positive: str | None = None
+    """By default the rarest class."""
+    negative: str | None = None
+    """A class that is never made the positive one by default."""
+    exclude: tuple[str, ...] = ()
+    """Labels that are no class to learn."""
+    merge: Mapping[str, str] = attrs.field(factory=dict)
+    """Labels to learn under another name."""
+    unless: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict)
+    """Rows that have these labels in another task are set aside: predicted, but not learned."""
+    optional: bool = False
+    """Pass the task over, with a note, if the labels do not suffice for it."""
+
+
+@attrs.frozen(eq=False)
+class Selection:
+    """A task's view of the labeled rows."""
+
+    classes: tuple[str, ...]
+    labels: Array
+    """Each row's class number; −1 if it has none."""
+    used: Array
+    set_aside: Array
+    excluded: Array
+    left_out: str
+    """How many rows are excluded or set aside and why, in words."""
+
+    @classmethod
+    def of(cls, name: str, task: Task, block: Block) -> "Selection":
+        """Apply a task to rows. Labels that differ only in letter case are one class."""
+        spellings, keys = _labels(block, name)
+        merge = {fold_case(old): new for old, new in task.merge.items()}
+        for old, new in merge.items():
+            keys = np.where(keys == old, fold_case(new), keys)
+            spellings.setdefault(fold_case(new), new)
+        excluded = np.isin(keys, [fold_case(label) for label in task.exclude])
+        set_aside = np.zeros(len(keys), bool)
+        for other, labels in task.unless.items():
+            set_aside |= np.isin(_labels(block, other)[1], [fold_case(label) for label in labels])
+        used = (keys != "") & ~excluded & ~set_aside
+        classes = np.unique(keys[used])
+        if not 2 <= len(classes) <= MOST_CLASSES:
+            raise InputError(
+                f"The labels in {name!r} must have 2 to {MOST_CLASSES} classes. "
+                f"They have {len(classes)}: {listed(spellings[key] for key in classes)}"
+            )
+        codes = np.where(np.isin(keys, classes), np.searchsorted(classes, keys), -1)
+        names = tuple(spellings[key] for key in classes)
+        set_aside &= codes >= 0
+        reasons = " or ".join(f"{other} {' or '.join(them)}" for other, them in task.unless.items())
+        parts = [f"{excluded.sum():,} labeled {' or '.join(task.exclude)}"] * bool(excluded.any())
+        parts += [f"{set_aside.sum():,} set aside for {reasons}"] * bool(set_aside.any())
+        return cls(names, codes, used, set_aside, excluded, " and ".join(parts))
+
+    def find(self, label: Any) -> int | None:
+        """A class's number."""
+        keys = [fold_case(name) for name in self.classes]
+        return keys.index(fold_case(label)) if fold_case(label) in keys else None
+
+    def require(self, label: Any) -> int:
+        """Like `find`, with an error that lists the classes."""
+        if (number := self.find(label)) is None:
+            raise InputError(
+                f"There is no class {label!r}. The classes are: {listed(self.classes)}"
+            )
+        return number
+
+    def positive(self, task: Task, wish: str | None) -> int:
+        """The wished-for class if this task has it, else the task's, else the rarest."""
+        if wish is not None and self.find(wish) is not None:
+            return self.require(wish)
+        if task.positive is not None:
+            return self.require(task.positive)
+        counts = np.bincount(self.labels[self.used]).astype(float)
+        if task.negative is not None and (never := self.find(task.negative)) is not None:
+            counts[never] = np.inf
+        return int(np.flatnonzero(counts == counts.min())[-1])
+
+
+def _labels(block: Block, name: str) -> tuple[dict[str, str], Array]:
+    """The first spelling of each label by its key, and each row's key."""
+    columns = {fold_case(task): labels for task, labels in block.labels.items()}
+    column = columns.get(fold_case(name), np.full(len(block.values), ""))
+    labels, first, codes = np.unique(column, return_index=True, return_inverse=True)
+    spellings = {fold_case(label): str(label) for label in labels[np.argsort(-first)]}
+    return spellings, np.array([fold_case(label) for label in labels], str)[codes]

@@ -1,0 +1,1 @@
+"""What a study finds, and its forms as tables and JSON."""

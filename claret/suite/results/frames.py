@@ -1,0 +1,84 @@
+"""A task's result as DataFrames."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from claret.base.source import Answer
+from claret.suite.results.records import TaskResult
+from claret.suite.results.summary import pair_record
+
+
+def results(task: TaskResult) -> Any:
+    """A row per classifier; for each statistic its value, ``_low`` and ``_high``."""
+    rows = {}
+    for classifier, result in task.classifiers.items():
+        row: dict[str, float | None] = {}
+        for name, estimate in result.stats.estimates.items():
+            low, high = estimate.interval or (None, None)
+            row |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+        rows[classifier] = row
+    return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("classifier")
+
+
+def overview(task: TaskResult) -> Any:
+    """`results` for reading: each value with its interval, as text."""
+    rows = {
+        classifier: {task.titles[name]: str(each) for name, each in result.stats.estimates.items()}
+        for classifier, result in task.classifiers.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Classifier")
+
+
+def pairs(task: TaskResult) -> Any:
+    """A row per pair and test."""
+    records = [pair_record(pair) for pair in task.pairs.pairs]
+    for record in records:
+        record["low"], record["high"] = record["interval"]
+    columns = ["a", "b", "test", "metric", "difference", "low", "high", "p", "p_adjusted"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def folds(task: TaskResult) -> Any:
+    """A row per classifier and fold."""
+    return pd.DataFrame(
+        {"classifier": name, "fold": fold, **stats.values, "parameters": dict(parameters)}
+        for name, result in task.classifiers.items()
+        for fold, stats, parameters in zip(
+            task.fold_names, result.stats.folds, result.fold_parameters, strict=True
+        )
+    )
+
+
+def patients(task: TaskResult) -> Any:
+    """A row per held-out patient: the number of rows, and each classifier's correct share."""
+    correct = {
+        name: result.predictions.decisions == result.predictions.labels
+        for name, result in task.classifiers.items()
+    }
+    groups = pd.DataFrame(correct).groupby(_patient_names(task))
+    return pd.concat([groups.size().rename("rows"), groups.mean()], axis=1).rename_axis("patient")
+
+
+def out_of_fold(task: TaskResult, classifier: str) -> Any:
+    """A row per held-out row. ``score_<class>`` is what the AUC is computed from."""
+    found = task.classifiers[classifier].predictions
+    answer = Answer(classifier, task.classes, task.positive, found.probabilities, found.decisions)
+    places = () if task.positions is None else task.positions.T
+    return pd.DataFrame(
+        {
+            "block": np.array(task.blocks)[task.block_of],
+            **dict(zip(("row",) if len(places) == 1 else "xyz", places, strict=False)),
+            "patient": _patient_names(task),
+            "fold": np.array(task.fold_names)[found.folds],
+            "truth": np.array(task.classes)[found.labels],
+            **answer.columns(),
+            **{f"score_{name}": found.scores[:, k] for k, name in enumerate(task.classes)},
+        }
+    )
+
+
+def _patient_names(task: TaskResult) -> Any:
+    numbers = task.best.predictions.patients
+    return np.array(task.patient_names)[numbers] if task.patient_names else numbers

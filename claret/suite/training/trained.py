@@ -1,0 +1,66 @@
+"""A classifier that is ready to predict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret.base.classifier import Classifier
+from claret.base.data import Array, Block, Samples
+from claret.base.predictions import Predictions
+from claret.base.preprocessor import Transform
+from claret.suite.preprocessor_manager import apply
+from claret.suite.training import one_vs_all
+from claret.suite.training.calibration import Calibration
+
+
+@attrs.frozen(eq=False)
+class DecisionRule:
+    """Calibrates scores, and calls the class whose probability times its weight is highest."""
+
+    calibration: Calibration
+    weights: Array
+
+    def decisions(self, probabilities: Array) -> Array:
+        """Class numbers."""
+        return np.asarray((probabilities * self.weights).argmax(axis=1))
+
+    def predictions(self, scores: Array, truth: Samples, fold: int, positive: int) -> Predictions:
+        """The answers for held-out rows."""
+        probabilities = self.calibration.probabilities(scores)
+        return Predictions(
+            labels=truth.labels,
+            scores=self.calibration.evidence(scores),
+            probabilities=probabilities,
+            decisions=self.decisions(probabilities),
+            patients=truth.patients,
+            folds=np.full(len(scores), fold),
+            positive=positive,
+        )
+
+
+@attrs.frozen(eq=False)
+class TrainedClassifier:
+    """Fitted preprocessors, model and calibration. `claret.io.save` stores it."""
+
+    layout: Block
+    """The channels that it takes, with no rows."""
+    steps: Sequence[Transform]
+    classifier: Classifier
+    models: Sequence[Any]
+    """One, or one per class if the classifier is binary and there are more."""
+    rule: DecisionRule
+
+    def scores(self, features: Array) -> Array:
+        """The classifier's own (rows, classes) scores."""
+        block = apply(self.steps, attrs.evolve(self.layout, values=np.asarray(features, float)))
+        return one_vs_all.score(self.classifier, self.models, block.values, len(self.rule.weights))
+
+    def probabilities(self, features: Array) -> Array:
+        """(rows, classes)."""
+        return self.rule.calibration.probabilities(self.scores(features))
+
+    def predict(self, features: Array) -> Array:
+        """Class numbers."""
+        return self.rule.decisions(self.probabilities(features))

@@ -1,0 +1,1 @@
+"""From an en face image to vessels and their measures."""

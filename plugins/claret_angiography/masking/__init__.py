@@ -1,0 +1,1 @@
+"""Telling blood from still tissue in B-frames."""

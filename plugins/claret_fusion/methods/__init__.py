@@ -1,0 +1,1 @@
+"""The fusers, and the parts that they share."""

@@ -1,0 +1,159 @@
+"""One run of the command: check the outputs, read, fuse, and write everything or nothing."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from claret import Array, InputError, io
+from claret.cli import Output, Summary
+from claret.io import TABLE_SUFFIXES
+from claret.runtime import parallel_each
+from claret_fusion.findings import Findings
+from claret_fusion.fuser import Fuser, fuse
+from claret_fusion.io import (
+    Grid,
+    read_images,
+    read_panel,
+    read_reference,
+    read_truth,
+    read_votes,
+)
+from claret_fusion.segmenter import Segmenter
+
+Writers = dict[str, Callable[[Path], None]]
+
+_MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
+_MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
+_NEED_MASKS = ("images", "spacing", "save_model", "stack", "unrated", "skipped_slices")
+_NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")
+
+
+@attrs.frozen
+class FuseRun:
+    """The fields are the command's options."""
+
+    out: Output
+    fuser: Fuser
+    inputs: tuple[Path, ...]
+    images: tuple[Path, ...]
+    reference: Path | None
+    probability: Path | None
+    class_probabilities: Path | None
+    disagreement: Path | None
+    raters: Path | None
+    save_model: Path | None
+    model: Path | None
+    stack: bool
+    spacing: tuple[float, ...] | None
+    unrated: int | None
+    skipped_slices: int | None
+
+    def run(self) -> Summary:
+        is_table = any(path.name.lower().endswith(TABLE_SUFFIXES) for path in self.inputs)
+        if is_table:
+            self._refuse((*_MAP_OUTPUTS, *_NEED_MASKS), "a table of votes")
+        outputs = self._outputs(is_table)
+        outcome, writers = self._table() if is_table else self._masks()
+        writers["raters"] = lambda path: io.write_table(outcome.rater_rows(), path)
+        with ExitStack() as staging:
+            paths = {name: staging.enter_context(each.staged()) for name, each in outputs.items()}
+            parallel_each(lambda name: writers[name](paths[name]), list(paths))
+        files = {name: output.path for name, output in outputs.items()}
+        written = "Wrote " + ", ".join(map(str, files.values()))
+        return Summary(outcome.data() | {"files": files}, [*outcome.lines(), written])
+
+    def _outputs(self, is_table: bool) -> dict[str, Output]:
+        paths = {name: getattr(self, name) for name in (*_MAP_OUTPUTS, "raters", "save_model")}
+        if self.out.report:
+            plain = (
+                self.out.path.with_suffix("") if self.out.path.suffix == ".gz" else self.out.path
+            )
+            paths["report"] = plain.with_suffix(".html")
+        endings: dict[str, tuple[str, ...]] = dict.fromkeys(_MAP_OUTPUTS, _MAPS)
+        endings["raters"] = TABLE_SUFFIXES
+        endings["consensus"] = TABLE_SUFFIXES if is_table else (*_MAPS, ".png")
+        outputs = {"consensus": self.out} | {k: self.out.beside(v) for k, v in paths.items() if v}
+        taken = [output.path.resolve() for output in outputs.values()]
+        for name, output in outputs.items():
+            if taken.count(output.path.resolve()) > 1:
+                raise InputError(f"{output.path}: two outputs cannot have the same name")
+            if name in endings:
+                output.must_end_in(*endings[name])
+        return outputs
+
+    def _refuse(self, names: tuple[str, ...], what: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and value is not False and value != ():
+                option = name.replace("_", "-").replace("images", "image")
+                raise InputError(f"--{option} does not go with {what}")
+
+    def _table(self) -> tuple[Findings, Writers]:
+        if len(self.inputs) > 1:
+            raise InputError("Give either masks or one table that holds all votes")
+        votes = read_votes(self.inputs[0])
+        truth = read_truth(self.reference, votes) if self.reference else None
+        fusion = fuse(votes, self.fuser)
+        outcome = Findings.of(self.fuser.registered_name(), fusion, votes, truth)
+        columns = {"item": votes.items, "label": fusion.labels}
+        columns |= {f"p_{label}": fusion.probability(label) for label in fusion.classes}
+        columns["disagreement"] = 1 - votes.shares().max(axis=1)
+        return outcome, {
+            "consensus": partial(io.write_table, columns),
+            "report": partial(_report, outcome, [], False),
+        }
+
+    def _masks(self) -> tuple[Findings, Writers]:
+        name, panel = self.fuser.registered_name(), None
+        if self.model:
+            self._refuse(_NEED_RATERS, "--model")
+            segmenter = io.load(self.model, Segmenter)
+            images, grid = read_images(self.images, spacing=self.spacing)
+        else:
+            if not self.fuser.uses_images:
+                self._refuse(("save_model",), f"{name}, which learns nothing from images")
+            panel, grid = read_panel(
+                self.inputs,
+                self.images,
+                self.spacing,
+                self.unrated,
+                self.skipped_slices,
+                self.stack,
+            )
+            images = list(panel.images)
+        reference = read_reference(self.reference, grid, self.unrated) if self.reference else None
+        fusion = fuse(panel, self.fuser) if panel else segmenter.segment(images, grid.spacing)
+        outcome = Findings.of(
+            name if panel else "saved model", fusion, panel, reference, grid.spacing
+        )
+
+        def class_maps() -> Array:
+            maps = [fusion.probability(label) for label in fusion.classes]
+            return (
+                np.stack(maps) if grid.affine is None else np.stack([*map(np.atleast_3d, maps)], 3)
+            )
+
+        writers: Writers = {
+            "consensus": lambda path: _write(fusion.labels, grid, path),
+            "probability": lambda path: _write(fusion.probability(), grid, path),
+            "class_probabilities": lambda path: _write(class_maps(), grid, path),
+            "save_model": partial(io.save, fusion.model),
+            "report": partial(_report, outcome, images, grid.affine is not None),
+        }
+        if panel:
+            writers["disagreement"] = lambda path: _write(panel.disagreement(), grid, path)
+        return outcome, writers
+
+
+def _write(values: Array, grid: Grid, path: Path) -> None:
+    io.write_image(io.Image(values, grid.affine), path)
+
+
+def _report(outcome: Findings, images: list[Array], nifti: bool, path: Path) -> None:
+    from claret_fusion.report import write_report
+
+    write_report(outcome, path, images, nifti)

@@ -1,0 +1,1 @@
+"""A folder of labeled scans as training data."""

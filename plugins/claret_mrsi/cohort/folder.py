@@ -1,0 +1,190 @@
+"""Finds a folder's scans, with their patients, anatomical images and label files."""
+
+import os
+import re
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from claret import InputError
+from claret.io import Table, fold_case, read_table
+from claret_mrsi.io import SCAN_SUFFIXES, scan_format
+
+_LABELS = re.compile(r"(.+)\.labels\.(csv|tsv|xlsx)", re.IGNORECASE)
+_ANATOMY = re.compile(r"(.+)_(T1w?|T2w?|FLAIR|anat|anatomy)\.nii(\.gz)?", re.IGNORECASE)
+
+
+@attrs.frozen
+class CohortScan:
+    """One scan of a cohort."""
+
+    name: str
+    """Its path within the cohort, without the ending."""
+    path: Path
+    patient: str | None
+    """None if neither the name nor cohort.csv says."""
+    anatomy: Path | None
+    labels: Path
+    """Where its labels are or belong; the file need not exist."""
+    fold: str | None = None
+
+
+def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortScan]:
+    """The scans in a folder and below, damaged ones too. `fold_by` is a column of cohort.csv."""
+    folder = Path(folder)
+    return _entries(folder, _files(folder), fold_by)
+
+
+def find_scan(path: Path | str) -> CohortScan:
+    """One scan, with what its name, its neighbors and a cohort.csv beside or above it say."""
+    path = Path(path)
+    above = (folder for folder in path.absolute().parents[:4] if _sheet_path(folder))
+    folder = next(above, path.absolute().parent)
+    near = [*path.absolute().parent.iterdir(), *path.absolute().parent.parent.glob("anat/*")]
+    entry = _entry(folder, path.absolute(), sorted(near), _Sheet.of(folder, None))
+    return attrs.evolve(entry, name=_stem(path).name, path=path)
+
+
+def stray_label_files(folder: Path, scans: list[CohortScan]) -> list[Path]:
+    """Label files that belong to none of the scans, and would so go unused."""
+    used = {scan.labels for scan in scans}
+    return [file for file in _files(folder) if _LABELS.fullmatch(file.name) and file not in used]
+
+
+def _files(folder: Path) -> list[Path]:
+    """All but hidden files and spreadsheets' lock files."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
+    return sorted(found)
+
+
+def _stem(path: Path) -> Path:
+    ending = next((end for end in SCAN_SUFFIXES if path.name.lower().endswith(end)), "")
+    return path.with_name(path.name[: len(path.name) - len(ending)] or path.name)
+
+
+def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list[CohortScan]:
+    """Of one scan in several formats, the first of `SCAN_SUFFIXES` counts."""
+    sheet = _Sheet.of(folder, fold_by)
+    formats = {file: ending for file in files if file.is_file() and (ending := scan_format(file))}
+    scans: dict[Path, Path] = {}
+    for file in sorted(formats, key=lambda file: SCAN_SUFFIXES.index(formats[file])):
+        if _stem(file) not in scans and not _is_image(file, formats[file]):
+            scans[_stem(file)] = file
+    sheet.require_all({_key(stem.relative_to(folder)) for stem in scans})
+    others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
+    return [_entry(folder, file, others, sheet) for _, file in sorted(scans.items())]
+
+
+def _is_image(path: Path, ending: str) -> bool:
+    try:
+        if ending.startswith(".nii"):
+            import nibabel
+
+            image: Any = nibabel.load(path)
+            return bool(image.get_data_dtype().kind != "c")
+        if ending in (".dcm", ".ima"):
+            from claret_mrsi.formats.dicom import holds_spectra
+
+            return not holds_spectra(path)
+    except Exception:  # a damaged scan is listed, and reading it then names the cause
+        return bool(_ANATOMY.fullmatch(path.name))
+    return False
+
+
+def _entry(folder: Path, path: Path, files: list[Path], sheet: "_Sheet") -> CohortScan:
+    stem = _stem(path)
+    name = stem.relative_to(folder).as_posix()
+    wanted = {stem.name.casefold(), path.name.casefold()}
+    labels = (
+        file
+        for file in files
+        if (match := _LABELS.fullmatch(file.name))
+        and match[1].casefold() in wanted
+        and file.parent == path.parent
+    )
+    patient, anatomy, fold = sheet.row(name)
+    return CohortScan(
+        name,
+        path,
+        patient or _entity("sub", name),
+        folder / anatomy.replace("\\", "/") if anatomy else _anatomy(folder, name, files),
+        next(labels, stem.with_name(f"{stem.name}.labels.csv")),
+        fold or None,
+    )
+
+
+def _entity(key: str, name: str) -> str | None:
+    """A BIDS entity such as ``sub-01``, from the file's name or else from its folders'."""
+    found = re.findall(rf"(?i)(?<![^\W_]){key}-([^_/.\s]+)", name)
+    return f"{key}-{found[-1]}" if found else None
+
+
+def _anatomy(folder: Path, name: str, files: list[Path]) -> Path | None:
+    """``NAME_T1w.nii.gz`` or the like, or such an image of the same subject and session."""
+    images = {
+        file: file.with_name(match[1]).relative_to(folder).as_posix()
+        for file in files
+        if (match := _ANATOMY.fullmatch(file.name)) and file.is_relative_to(folder)
+    }
+    fitting = [file for file, base in images.items() if _of_one_visit(base, name)]
+    return max(fitting, key=lambda f: SequenceMatcher(None, images[f], name).ratio(), default=None)
+
+
+def _of_one_visit(image: str, scan: str) -> bool:
+    """Words that are no BIDS entities, such as ``visit2``, must be in the scan's name too."""
+    if _entity("sub", scan) is None:
+        return image == scan
+    words = {word for word in re.split("[_/]", image) if not re.match("[a-z]+-|anat$", word)}
+    same = all(_entity(key, image) == _entity(key, scan) for key in ("sub", "ses"))
+    return same and words <= set(re.split("[_/]", scan))
+
+
+def _key(name: Path | str) -> str:
+    return fold_case(_stem(Path(str(name).replace("\\", "/"))).as_posix())
+
+
+def _sheet_path(folder: Path) -> Path | None:
+    return next(folder.glob("[Cc][Oo][Hh][Oo][Rr][Tt].[Cc][Ss][Vv]"), None)
+
+
+@attrs.frozen
+class _Sheet:
+    """cohort.csv: by scan, its row's number and its patient, anatomy and fold."""
+
+    table: Table | None
+    rows: dict[str, tuple[int, tuple[str, ...]]]
+
+    @classmethod
+    def of(cls, folder: Path, fold_by: str | None) -> "_Sheet":
+        if (path := _sheet_path(folder)) is None:
+            if fold_by:
+                raise InputError(f"{folder}: --fold-by names a column of cohort.csv. There is none")
+            return cls(None, {})
+        table = read_table(path)
+        blank = [""] * len(table)
+        cells = zip(
+            table.names(table.require("patient", "subject")),
+            table.names("anatomy") if table.find("anatomy") else blank,
+            table.names(table.require(fold_by), required=True) if fold_by else blank,
+            strict=True,
+        )
+        table.names("scan", required=True)
+        rows: dict[str, tuple[int, tuple[str, ...]]] = {}
+        for number, (scan, row) in enumerate(zip(table.text("scan"), cells, strict=True)):
+            if rows.setdefault(_key(scan), (number, tuple(map(str, row))))[1] != row:
+                raise table.error(number, "scan", f"{scan} is listed twice, with other values")
+        return cls(table, rows)
+
+    def row(self, name: str) -> tuple[str, ...]:
+        return self.rows.get(_key(name), (0, ("", "", "")))[1]
+
+    def require_all(self, present: set[str]) -> None:
+        for key, (number, _) in self.rows.items():
+            if self.table is not None and key not in present:
+                cause = f"there is no scan {key!r}. Give its path from the cohort's folder"
+                raise self.table.error(number, "scan", cause)

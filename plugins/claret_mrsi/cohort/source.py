@@ -1,0 +1,151 @@
+"""A folder of labeled scans as a data source."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from claret import Block, BlockPrediction, DataSource, InputError, parameter
+from claret.errors import DISCLAIMER, listed
+from claret_mrsi.cohort.folder import CohortScan, find_scan, list_cohort, stray_label_files
+from claret_mrsi.cohort.labels import read_labels
+from claret_mrsi.cohort.training_data import TrainingData
+from claret_mrsi.io import read_scan, scan_format
+from claret_mrsi.maps.nosologic import Palette
+from claret_mrsi.scan import Scan
+
+
+@attrs.frozen
+class CohortSource(DataSource):
+    """Scans with label files. A block is one scan's time signals, as `Scan.block` gives them."""
+
+    unit = "voxel"
+    default_suite = "brain"
+
+    fold_by: str | None = parameter(
+        None, "A column, such as the site, whose values are the folds.", command="train"
+    )
+    skip: tuple[str, ...] = parameter((), "A scan to leave out, by its name.", command="train")
+    mixed_protocols: bool = parameter(
+        False, "Train on scans of several field strengths or echo times.", command="train"
+    )
+    anatomy: Path | None = parameter(
+        None, "The image to draw the map on.  [default: found beside the scan]", command="predict"
+    )
+    allow_mismatch: bool = parameter(
+        False, "Predict though nucleus, field or echo time differ.", command="predict"
+    )
+    palette: Palette = parameter(
+        "traffic", "The map's colors.  [default: traffic]", command="predict"
+    )
+    dwell: float | None = parameter(
+        None, "A scan's dwell time in seconds, if its file has none.", command="predict"
+    )
+    frequency: float | None = parameter(
+        None, "A scan's frequency in MHz, if its file has none.", command="predict"
+    )
+
+    @classmethod
+    def accepts(cls, path: Path) -> bool:
+        return path.is_dir() or scan_format(path) is not None
+
+    def parts(self, path: Path, labeled: bool) -> Mapping[str, CohortScan]:
+        scans = (
+            list_cohort(path, self.fold_by if labeled else None)
+            if path.is_dir()
+            else [find_scan(path)]
+        )
+        if not scans:
+            raise InputError(f"{path}: the folder holds no scans")
+        if labeled and (unknown := set(self.skip) - {scan.name for scan in scans}):
+            names = listed(scan.name for scan in scans)
+            raise InputError(f"{path}: there is no scan {min(unknown)!r} to skip. It has: {names}")
+        if self.anatomy and len(scans) > 1:
+            raise InputError("--anatomy is for one scan. For a folder, name them in cohort.csv")
+        return {
+            scan.name: scan for scan in (_labeled(path, scans, self.skip) if labeled else scans)
+        }
+
+    def read(self, part: CohortScan, memory: TrainingData | None = None) -> Block:
+        scan = read_scan(part.path)
+        labels = read_labels(part.labels, scan.grid)
+        qualities, classes = np.full((2, *scan.grid), "", object)
+        for voxel, label in labels.items():
+            qualities[voxel], classes[voxel] = label.quality, label.class_name
+        return attrs.evolve(
+            _block(scan, part),
+            labels={"quality": qualities.ravel().astype(str), "class": classes.ravel().astype(str)},
+            patients=np.full(qualities.size, part.patient),
+            folds=np.full(qualities.size, part.fold) if self.fold_by else None,
+        )
+
+    def read_new(self, part: CohortScan, memory: TrainingData) -> Block:
+        scan = read_scan(part.path, self.dwell, self.frequency)
+        mismatch = memory.mismatch(scan.protocol)
+        if mismatch and not self.allow_mismatch:
+            raise InputError(
+                f"{part.path}: {mismatch}. Such spectra look different, so the map would mislead. "
+                "To predict anyway, give --allow-mismatch"
+            )
+        return _block(
+            scan,
+            part,
+            anatomy=self.anatomy or part.anatomy,
+            anatomy_given=self.anatomy is not None,
+            empty=~scan.fids.any(axis=-1),
+            notes=(*scan.notes, *[f"This map may mislead: {mismatch}."] * bool(mismatch)),
+        )
+
+    def learn(self, blocks: Sequence[Block]) -> TrainingData:
+        return TrainingData.of(blocks, self.mixed_protocols)
+
+    def describe(self, memory: TrainingData) -> Sequence[str]:
+        return [
+            f"The cohort has {memory.voxels:,} labeled voxels in {len(memory.fingerprints)} scans "
+            f"of {len(memory.patients)} patients: {'; '.join(map(str, memory.protocols))}.",
+            *[f"Scans left out: {listed(self.skip)}."] * bool(self.skip),
+            DISCLAIMER,
+        ]
+
+    def write(
+        self, predictions: Sequence[BlockPrediction], memory: TrainingData, out: Path, report: bool
+    ) -> Mapping[str, Any]:
+        from claret_mrsi.maps.scan_maps import ScanMaps
+        from claret_mrsi.report import write_maps
+
+        found = {}
+        for prediction in predictions:
+            maps = ScanMaps.of(prediction, memory)
+            folder = out / maps.name if len(predictions) > 1 else out
+            found[maps.name] = write_maps(maps, folder, self.palette, report)
+        return {"scans": found} if len(found) > 1 else found.popitem()[1]
+
+
+def _block(scan: Scan, part: CohortScan, **more: Any) -> Block:
+    block = scan.block(part.name)
+    known = {"protocol": scan.protocol, "fingerprint": scan.fingerprint(), "patient": part.patient}
+    return attrs.evolve(block, meta={**block.meta, **known, **more})
+
+
+def _labeled(path: Path, scans: list[CohortScan], skip: Sequence[str]) -> list[CohortScan]:
+    if not path.is_dir():
+        raise InputError(f"{path}: training needs a folder of scans, not one scan")
+    if stray := stray_label_files(path, scans):
+        raise InputError(
+            f"{stray[0]}: these labels would go unused. There is no scan of that name beside "
+            "them, or it has a second label file"
+        )
+    if not (scans := [scan for scan in scans if scan.labels.exists() and scan.name not in skip]):
+        raise InputError(f"{path}: no scan has labels. Beside NAME.nii.gz put NAME.labels.csv")
+    folded = any(scan.fold for scan in scans)
+    for scan in scans:
+        if scan.patient is None:
+            raise InputError(
+                f"{scan.path}: whose scan is this? Begin its name with sub-01_ or the like, or "
+                "list it in a cohort.csv with the columns scan,patient"
+            )
+        if folded and scan.fold is None:
+            raise InputError(f"{scan.path}: --fold-by needs this scan to be listed in cohort.csv")
+    return scans

@@ -1,0 +1,1 @@
+"""Tumor maps and their pictures."""

@@ -1,0 +1,1 @@
+"""Measuring nuclei, and comparing them with a truth."""

@@ -1,0 +1,107 @@
+"""The nuclei of an image: their masks at one bit per voxel, and their measurements."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from claret import Array
+from claret.runtime import kernel, parallel_runs
+from claret_nuclei.measure.shape import columns, measure
+from claret_nuclei.measure.voxels import NucleusVoxels, label_boxes
+from claret_nuclei.segmentation.grid import Tile
+from claret_nuclei.segmentation.watershed import as_volume
+
+_VOXELS_AT_ONCE = 2**20
+
+
+@attrs.frozen(eq=False)
+class Nuclei:
+    """All arrays but `bits` have a row per nucleus."""
+
+    boxes: Array
+    """(nuclei, start and stop, 3). A 2D image is a volume of one slice."""
+    offsets: Array
+    """The byte of `bits` at which each box's mask begins."""
+    bits: Array
+    measures: Array
+
+    @classmethod
+    def none(cls, ndim: int) -> "Nuclei":
+        measures = np.empty((0, len(columns(ndim))))
+        return cls(np.empty((0, 2, 3), int), np.empty(0, int), np.empty(0, np.uint8), measures)
+
+    @classmethod
+    def in_block(
+        cls,
+        labels: Array,
+        factors: Sequence[int],
+        values: Array,
+        spacing: Sequence[float],
+        block: Tile,
+    ) -> "Nuclei":
+        """Those centered in a block's core, from its binned `labels` and its full `values`."""
+        ndim, boxes = labels.ndim, label_boxes(labels)
+        corner = np.array([0, *(part.start for part in block.box)][-3:], np.int32)
+        volumes = np.diff(boxes, axis=1).prod(axis=(1, 2)) * np.prod(factors)
+        middles = boxes.sum(axis=1)[:, -ndim:] // 2 * factors + corner[-ndim:]
+        chosen = np.flatnonzero(block.holds(middles) & (volumes > 0))
+
+        def cut_out(run: slice) -> Nuclei:
+            found = NucleusVoxels.of(
+                labels, chosen[run] + 1, boxes[chosen[run]], factors, values.shape
+            )
+            inside = values[*found.places[-ndim:]]
+            return cls.of(
+                attrs.evolve(found, places=found.places + corner[:, None]), inside, spacing
+            )
+
+        size = _VOXELS_AT_ONCE // int(volumes[chosen].max(initial=1))
+        return cls.join(parallel_runs(cut_out, len(chosen), size), ndim)
+
+    @classmethod
+    def of(cls, voxels: NucleusVoxels, values: Array, spacing: Sequence[float]) -> "Nuclei":
+        """From the image's `values` at the voxels."""
+        boxes = voxels.boxes()
+        shapes = boxes[:, 1] - boxes[:, 0]
+        lengths = (shapes.prod(axis=1) + 7) // 8
+        offsets = np.cumsum(lengths) - lengths
+        z, y, x = voxels.places - voxels.each(boxes[:, 0].T)
+        rows, width = voxels.each(shapes[:, 1:].T)
+        masks = np.zeros(8 * lengths.sum(), bool)
+        masks[voxels.each(8 * offsets) + (z * rows + y) * width + x] = True
+        bits = np.packbits(masks, bitorder="little")
+        return cls(boxes, offsets, bits, measure(voxels, values, spacing))
+
+    @classmethod
+    def join(cls, parts: Sequence["Nuclei"], ndim: int) -> "Nuclei":
+        """All of them, in the order of their centers."""
+        shifts = np.cumsum([0, *(len(part.bits) for part in parts[:-1])])
+        moved = [attrs.evolve(p, offsets=p.offsets + s) for p, s in zip(parts, shifts, strict=True)]
+        arrays = zip(*map(attrs.astuple, moved), strict=True)
+        boxes, offsets, bits, measures = map(np.concatenate, arrays)
+        order = np.lexsort(measures[:, :ndim].T[::-1])
+        return cls(boxes[order], offsets[order], bits, measures[order])
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def paint(self, labels: Array, start: int) -> None:
+        """Give nucleus i the label i + 1, in the part of an image from row or slice `start` on."""
+        if labels.size:
+            corner = (start, 0, 0) if labels.ndim == 3 else (0, start, 0)
+            _paint(self.boxes - corner, self.offsets, self.bits, as_volume(labels))
+
+
+@kernel
+def _paint(boxes: Array, offsets: Array, bits: Array, labels: Array) -> None:
+    for n in range(len(boxes)):
+        low, high = boxes[n, 0], boxes[n, 1]
+        for z in range(max(low[0], 0), min(high[0], labels.shape[0])):
+            for y in range(max(low[1], 0), min(high[1], labels.shape[1])):
+                row = (z - low[0]) * (high[1] - low[1]) + y - low[1]
+                bit = 8 * offsets[n] + row * (high[2] - low[2])
+                for x in range(low[2], high[2]):
+                    if bits[bit // 8] >> bit % 8 & 1:
+                        labels[z, y, x] = n + 1
+                    bit += 1

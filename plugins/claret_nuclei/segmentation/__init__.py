@@ -1,0 +1,1 @@
+"""Finding nuclei without labels."""

@@ -1,0 +1,1 @@
+"""Fitting a basis set of metabolite spectra."""

@@ -1,0 +1,1 @@
+"""Fitting a few peaks in the time domain."""

@@ -1,0 +1,1 @@
+"""Telling heat from artifacts."""

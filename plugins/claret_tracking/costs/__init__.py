@@ -1,0 +1,1 @@
+"""Linking costs: how likely each move and division is."""

@@ -1,0 +1,1 @@
+"""From candidate links and their costs to a lineage."""
