@@ -127,7 +127,7 @@ def stack(path):
     nuclei.open_stack(path).scenes[-1].read()
 
 
-PEAKS = Path(quantification.__file__).parent / "models/prostate.toml"
+PEAKS = Path(quantification.__file__).parent / "peaks/models/prostate.toml"
 LABELS = "x,y,z,quality,class,note\n1,2,0,good,tumor,hm\n0,0,0,poor,,\n"
 CELLS = "id,t,y,x,area,parent\n1,0,1.5,2,9,-1\n2,1,2.5,2,8,1\n3,1,0.5,1,7,1\n"
 CASES = {
