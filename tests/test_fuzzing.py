@@ -19,7 +19,7 @@ import claret_nuclei as nuclei
 import claret_quantification as quantification
 import claret_thermometry as thermometry
 import claret_tracking as tracking
-from claret.io import read_image, read_table
+from claret.io import read_table
 from tests.simulation import basis_text, frame
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -123,6 +123,10 @@ def volume(path):
     fit(path, lambda: found.frame(0))
 
 
+def image(path):
+    return claret.io.open_image(path).values
+
+
 def stack(path):
     nuclei.open_stack(path).scenes[-1].read()
 
@@ -141,10 +145,14 @@ CASES = {
     "set.BASIS": (text(basis_text(points=512)), basis),
     "study.h5": (copy(Path(__file__).parent / "stored/table-study-1.h5"), claret.Study.load),
     "scan.nii": (lambda path: mrsi.write_scan(SCAN, path), mrsi.read_scan),
-    "image.nii": (nifti, read_image),
+    "image.nii": (nifti, image),
+    "image.nrrd": (
+        lambda path: claret.io.write_image(claret.io.Image(VOLUME, np.eye(4)), path),
+        image,
+    ),
     "heat.nii": (nifti, lambda path: thermometry.read_series(path, frame_time_s=1)),
     "heat.h5": (hdf5, thermometry.read_series),
-    "image.tif": (tiff(), read_image),
+    "image.tif": (tiff(), image),
     "ome.tif": (tiff(ome=True, compression="zlib"), stack),
     "imagej.tif": (tiff(imagej=True), stack),
     "stack.h5": (hdf5, stack),

@@ -7,6 +7,7 @@ from claret.cli.options import (
     POSITIVE,
     SPACING,
     Number,
+    image_options,
     method_option,
     only_with,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "Output",
     "Summary",
     "command",
+    "image_options",
     "method_option",
     "only_with",
 ]

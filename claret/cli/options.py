@@ -2,14 +2,17 @@
 
 import math
 import re
+from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
 from claret.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 INPUT = click.Path(path_type=Path)
 """The type of a path to read. No output may replace it."""
@@ -55,6 +58,17 @@ method_option = click.option(
     show_default=True,
     help="paper is the method as published.",
 )
+
+
+def image_options(function: F) -> F:
+    """Add ``--spacing``, ``--axes`` and ``--dataset``, which `claret.io.open_image` takes."""
+    for option in (
+        click.option("--dataset", help="Which image, if a file holds several."),
+        click.option("--axes", help="The file's axes in its order, as in zyx, if it does not say."),
+        click.option("--spacing", type=SPACING, metavar="[Z] Y X", help="The voxel size."),
+    ):
+        function = option(function)
+    return function
 
 
 def only_with(what: str, holds: object, *options: str) -> None:

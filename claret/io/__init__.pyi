@@ -1,14 +1,17 @@
 from .images.files import (
-    Image,
-    affine_mm,
-    check_size,
-    read_image,
-    read_nifti,
+    image_stem,
+    is_image,
+    list_images,
+    open_image,
+    open_images,
     write_image,
-    write_nifti,
+    written_suffixes,
 )
-from .images.stored_arrays import Hdf5Array, RawArray, StoredArray, ZarrArray, tiff_array
-from .images.tiff import MICROMETERS, open_tiff, tiff_spacing
+from .images.formats.nifti import affine_mm, read_nifti, write_nifti
+from .images.grids import enclosing_grid, on_grid
+from .images.image import Image
+from .images.image_format import ImageFormat
+from .images.stored_arrays import DeferredArray, StoredArray, check_size
 from .storage.archive import load, save
 from .storage.checkpoints import Checkpoints
 from .storage.output import check_output, staged
@@ -20,34 +23,36 @@ from .tables.writer import csv_text, write_table
 from .toml import read_toml, structure
 
 __all__ = [
-    "MICROMETERS",
     "TABLE_SUFFIXES",
     "Checkpoints",
-    "Hdf5Array",
+    "DeferredArray",
     "Image",
-    "RawArray",
+    "ImageFormat",
     "StoredArray",
     "Table",
     "Unavailable",
     "Unsavable",
-    "ZarrArray",
     "affine_mm",
     "check_output",
     "check_size",
     "csv_text",
+    "enclosing_grid",
     "fold_case",
+    "image_stem",
+    "is_image",
+    "list_images",
     "load",
-    "open_tiff",
-    "read_image",
+    "on_grid",
+    "open_image",
+    "open_images",
     "read_nifti",
     "read_table",
     "read_toml",
     "save",
     "staged",
     "structure",
-    "tiff_array",
-    "tiff_spacing",
     "write_image",
     "write_nifti",
     "write_table",
+    "written_suffixes",
 ]

@@ -4,7 +4,7 @@ from .en_face.binarization import binarize
 from .en_face.measures import Measures, length_fraction_map, measure
 from .en_face.stripes import frequency_rejection, remove_stripes
 from .flow import Frame, depth_profiles
-from .io import open_volume, read_en_face
+from .io import open_en_face, open_volume
 from .masking.masker import Masker
 from .masking.paper import PaperMasker
 from .masking.training import Training, score, train
@@ -29,8 +29,8 @@ __all__ = [
     "frequency_rejection",
     "length_fraction_map",
     "measure",
+    "open_en_face",
     "open_volume",
-    "read_en_face",
     "remove_stripes",
     "score",
     "train",

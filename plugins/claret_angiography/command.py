@@ -17,6 +17,7 @@ from claret.cli import (
     method_option,
 )
 from claret.errors import DISCLAIMER
+from claret.io import list_images
 from claret_angiography.io import is_en_face
 from claret_angiography.jobs import EnFaceJob, VolumeJob
 
@@ -53,7 +54,7 @@ def angio(source: Path, out: Output, pixel_size: float | None, **options: Any) -
         raise InputError("Give --pixel-size or --spacing, not both")
     if pixel_size:
         options["spacing"] = pixel_size, pixel_size
-    flat = source.is_dir() or is_en_face(source, options["dataset"])
+    flat = list_images(source) != [source] or is_en_face(source, options["dataset"])
     job = EnFaceJob if flat else VolumeJob
     given = {name: value for name, value in options.items() if value}
     if stray := sorted(given.keys() - attrs.fields_dict(job).keys()):

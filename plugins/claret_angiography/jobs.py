@@ -11,18 +11,12 @@ from numpy.random import Generator
 from claret import InputError
 from claret.cli import Output, Summary
 from claret.errors import DISCLAIMER, naming
-from claret.io import Image, load, save, write_image, write_table
+from claret.io import Image, list_images, load, save, write_image, write_table
 from claret.runtime import parallel_each, parallel_stream
 from claret_angiography.angiogram import clean
 from claret_angiography.en_face.analysis import EnFace, analyze_en_face
 from claret_angiography.en_face.measures import length_fraction_map, measure
-from claret_angiography.io import (
-    PICTURE_SUFFIXES,
-    open_volume,
-    pixel_size_um,
-    read_en_face,
-    read_labels,
-)
+from claret_angiography.io import open_en_face, open_volume, read_labels
 from claret_angiography.masking.levels import level_centers, nearest_level
 from claret_angiography.masking.masker import Masker
 from claret_angiography.masking.paper import PaperMasker
@@ -144,15 +138,8 @@ class EnFaceJob:
 
     def _files(self) -> dict[str, Path]:
         """By the prefix of their outputs."""
-        if not self.source.is_dir():
+        if (files := list_images(self.source)) == [self.source]:
             return {"": self.source}
-        files = [
-            file
-            for file in sorted(self.source.iterdir())
-            if file.suffix.lower() in (*PICTURE_SUFFIXES, ".npy") and not file.name.startswith(".")
-        ]
-        if not files:
-            raise InputError(f"{self.source}: it holds no PNG, JPEG, BMP, TIFF or NPY image")
         stems = Counter(file.stem.lower() for file in files)
         return {
             f"{file.stem if stems[file.stem.lower()] == 1 else file.name}_": file for file in files
@@ -160,8 +147,13 @@ class EnFaceJob:
 
 
 def _analyze(file: Path, job: EnFaceJob, rng: Generator) -> EnFace:
-    image = read_en_face(file, job.dataset)
-    return analyze_en_face(image, job.spacing or pixel_size_um(file), job.method, job.stripes)
+    image = open_en_face(file, job.dataset).with_spacing(job.spacing)
+    return analyze_en_face(
+        image.values,
+        (image.spacing["y"], image.spacing["x"]) if image.unit else None,
+        job.method,
+        job.stripes,
+    )
 
 
 def _write_images(view: EnFace, folder: Path, prefix: str) -> None:
@@ -172,7 +164,10 @@ def _write_images(view: EnFace, folder: Path, prefix: str) -> None:
         "length_fraction": length_fraction_map(view.measures.skeleton.image),
     }
     for name, image in images.items():
-        write_image(Image(image), folder / f"{prefix}{name}.tif")
+        write_image(
+            Image(image, axes="yx").with_spacing(view.measures.spacing_um),
+            folder / f"{prefix}{name}.tif",
+        )
 
 
 def _summary(rows: list[dict[str, Any]], out: Output, more: list[str], **data: Any) -> Summary:

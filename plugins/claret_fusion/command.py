@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from claret import InputError, create
-from claret.cli import FURTHER_OUTPUT, INPUT, SPACING, Output, Summary, command
+from claret.cli import FURTHER_OUTPUT, INPUT, Output, Summary, command, image_options
 
 
 def _settings(
@@ -46,7 +46,7 @@ def _settings(
 )
 @click.option("--model", type=INPUT, help="Segment the images with a saved model, without masks.")
 @click.option("--stack", is_flag=True, help="The one file holds 2D masks of several raters.")
-@click.option("--spacing", type=SPACING, metavar="A B [C]", help="The voxel size, in file order.")
+@image_options
 @click.option("--unrated", type=int, help="The value that marks what a rater skipped.")
 @click.option("--skipped-slices", type=int, metavar="AXIS", help="Blank slices are unrated.")
 def fuse(out: Output, method: str | None, settings: dict[str, Any], **options: Any) -> Summary:

@@ -8,105 +8,63 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import naming
-from claret.io import Image, read_image
+from claret.io import Image, enclosing_grid, on_grid, open_image, write_image
 from claret.runtime import parallel_each
+from claret_fusion.colors import as_labels
 from claret_fusion.panel import Panel, plain_mask
 from claret_fusion.votes import Votes
 
-_ROUNDING = 0.05
-"""In voxels: how far two grids may be apart anywhere and still count as one."""
 _ITEM = ("item", "task")
 
 
 @attrs.frozen(eq=False)
-class Grid:
-    """The first file's voxels, onto which all others are turned."""
+class MaskGrid:
+    """The voxels that all of a case's files share, in the first one's axis order."""
 
-    path: Path
-    shape: tuple[int, ...]
-    affine: Array | None
-    spacing: tuple[float, ...]
+    image: Image
+    palette: Array | None = None
+    """The color of each label, if the masks have colors."""
 
-    @classmethod
-    def of(cls, path: Path, image: Image, spacing: Sequence[float] | None = None) -> "Grid":
-        shape, sizes = image.values.shape, tuple(spacing or image.spacing)
-        if len(shape) not in (2, 3):
-            raise InputError(f"{path}: its shape is {shape}, but a mask or image has 2 or 3 axes")
-        if len(sizes) != len(shape) or not all(0 < size < np.inf for size in sizes):
-            raise InputError(f"{path}: the spacing {sizes} does not suit its shape {shape}")
-        return cls(path, shape, image.affine, sizes)
+    @property
+    def axes(self) -> str:
+        """The letters of the masks' axes."""
+        return "".join(axis for axis in self.image.axes if axis in "zyx")
 
-    def align(self, path: Path, image: Image) -> Array:
-        """The image's values in this grid's axis order and directions."""
-        values = image.values
-        if self.affine is not None and image.affine is not None and values.ndim <= 3:
-            values = self._turned(path, np.atleast_3d(values), image.affine)
-            values = values[..., 0] if len(self.shape) == 2 and values.shape[2] == 1 else values
-        elif (self.affine is None) != (image.affine is None):
-            raise InputError(
-                f"{path}: cannot be matched with {self.path}, because only one of them is NIfTI "
-                "and the axis order of the other is unknown. Save both in one format"
-            )
-        if values.shape != self.shape:
-            raise InputError(
-                f"{path}: its shape is {values.shape}, but {self.path} has {self.shape}"
-            )
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """The voxel size along `axes`."""
+        return self.image.sizes(self.axes)
+
+    def values_of(self, image: Image) -> Array:
+        """A mask or image along `axes`."""
+        values = on_grid(image, self.image)
+        if values.dtype.kind not in "buif":
+            raise InputError(f"{image.name}: holds values of type {values.dtype}, not real numbers")
         return values
 
-    def read(self, path: Path) -> Array:
-        """One mask or image on this grid."""
-        return self.align(path, read_plain(path))
-
-    def _turned(self, path: Path, values: Array, affine: Array) -> Array:
-        assert self.affine is not None
-        to_grid = np.linalg.pinv(self.affine) @ affine
-        turn, last = np.rint(to_grid[:3, :3]), np.array(values.shape) - 1
-        shift = (turn < 0) @ last
-        apart = np.abs(to_grid[:3, :3] - turn) @ last + np.abs(to_grid[:3, 3] - shift)
-        if not np.array_equal(turn @ turn.T, np.eye(3)) or not apart.max() <= _ROUNDING:
-            raise InputError(
-                f"{path}: its voxels are not those of {self.path}: the size, origin, direction or "
-                "number differs. Resample it onto that grid"
-            )
-        turned = values.transpose(np.abs(turn).argmax(axis=1))
-        return np.flip(turned, tuple(np.flatnonzero(turn.sum(axis=1) < 0).tolist()))
-
-
-def read_plain(path: Path, picture: bool = False) -> Image:
-    """An image with no color axis and no idle fourth axis. A `picture` may be in color."""
-    image = read_image(path)
-    values = image.values
-    if values.dtype.kind not in "buif":
-        raise InputError(f"{path}: holds values of type {values.dtype}, not real numbers")
-    if image.affine is not None:
-        idle = tuple(axis for axis in range(3, values.ndim) if values.shape[axis] == 1)
-        return Image(values.squeeze(idle), image.affine)
-    channels = (3, 4) if path.suffix.lower() in (".tif", ".tiff") else (2, 3, 4)
-    if values.ndim != 3 or values.shape[2] not in channels:
-        return image
-    colors = values[..., :1] if values.shape[2] == 2 else values[..., :3]
-    if picture:
-        return Image(colors.mean(axis=2))
-    if values.shape[2] != 3 and np.ptp(values[..., -1]) > 0:  # painted on a transparent layer
-        colors = np.where(values[..., -1:] > 0, colors if colors.any() else 255, 0).astype(
-            values.dtype
+    def write(self, values: Array, path: Path, labels: bool = False) -> None:
+        """Write values along `axes`, or a stack of such along a first axis, as calibrated."""
+        if values.ndim > len(self.axes) and self.image.affine is None:
+            axes = "c" + self.axes
+        else:
+            axes = "t" * (values.ndim - len(self.axes)) + self.axes
+        meta = {"palette": self.palette} if labels and self.palette is not None else {}
+        write_image(
+            attrs.evolve(self.image, source=values, axes=axes, times_s=None, meta=meta), path
         )
-    if (colors == colors[..., :1]).all():
-        return Image(colors[..., 0])
-    if len(np.unique(colors[colors.any(axis=2)], axis=0)) > 1:
-        raise InputError(
-            f"{path}: a mask of several colors has no label values. Use gray or a palette"
-        )
-    return Image(np.where(colors.any(axis=2), 255, 0).astype(np.uint8))
 
 
 def read_images(
-    paths: Sequence[Path], grid: Grid | None = None, spacing: Sequence[float] | None = None
-) -> tuple[list[Array], Grid]:
-    """One image per modality, on the given grid or else the first one's."""
-    images = parallel_each(lambda path: read_plain(path, picture=True), paths)
-    grid = grid or Grid.of(paths[0], images[0], spacing)
-    return [grid.align(path, image) for path, image in zip(paths, images, strict=True)], grid
+    paths: Sequence[Path], spacing: Sequence[float] | None = None, axes: str | None = None
+) -> tuple[list[Array], MaskGrid]:
+    """One image per modality, on the first one's grid."""
+    images = [_open_picture(path, axes) for path in paths]
+    grid = MaskGrid(images[0].with_spacing(spacing))
+    return parallel_each(grid.values_of, images), grid
+
+
+def _open_picture(path: Path | str, axes: str | None) -> Image:
+    return open_image(path, axes=axes).gray().with_axes("z")
 
 
 def read_panel(
@@ -116,25 +74,37 @@ def read_panel(
     unrated: int | None = None,
     skipped_slices: int | None = None,
     stack: bool = False,
-) -> tuple[Panel, Grid]:
-    """From one file per rater, or one file of four axes, or with `stack` one of three.
+    axes: str | None = None,
+    dataset: str | None = None,
+) -> tuple[Panel, MaskGrid]:
+    """Read the masks of one case.
 
-    The raters are a stack's last axis in NIfTI and its first in TIFF. With `skipped_slices`, an
-    axis, a slice that a rater left blank and another did not counts as unrated.
+    Args:
+        masks: One file per rater, or one file that stacks them along a fourth axis.
+        images: One file per modality, on the same voxels.
+        spacing: The voxel size along [z,] y, x, in place of the files'.
+        unrated: The value that marks what a rater skipped.
+        skipped_slices: An axis, along which a slice that only some raters left blank is unrated.
+        stack: The one file stacks 2D masks along its third axis.
+        axes: The masks' axes, if the files do not name them; the raters of a stack are c.
+        dataset: The segment or array to read, if the files hold several.
+
+    Returns:
+        The masks in the first file's axis order, and their grid.
     """
     paths = [Path(mask) for mask in masks]
     if stack and len(paths) > 1:
         raise InputError(f"a stack of raters is one file, but there are {len(paths)}")
-    first, *others = parallel_each(read_plain, paths)
-    if stack or (len(paths) == 1 and first.values.ndim == 4):
-        layers = list(first.values if first.affine is None else np.moveaxis(first.values, -1, 0))
-        grid, names = Grid.of(paths[0], Image(layers[0], first.affine), spacing), None
-    else:
-        grid, names = Grid.of(paths[0], first, spacing), [str(path) for path in paths]
-        layers = [first.values, *map(grid.align, paths[1:], others)]
-    pictures, _ = read_images([Path(image) for image in images], grid)
+    opened = parallel_each(lambda path: _read_mask(path, dataset, axes), paths)
+    layers, palette = as_labels(opened)
+    stacked = len(paths) == 1 and (stack or len(layers[0].shape) == 4)
+    layers = _unstacked(layers[0]) if stacked else [layer.with_axes("z") for layer in layers]
+    pictures = [_open_picture(path, None if stacked else axes) for path in images]
+    grid = MaskGrid(enclosing_grid([*layers, *pictures]).with_spacing(spacing), palette)
+    values = parallel_each(grid.values_of, [*layers, *pictures])
+    names = None if stacked else [str(path) for path in paths]
     try:
-        panel = Panel.of(layers, grid.spacing, pictures, names, unrated)
+        panel = Panel.of(values[: len(layers)], grid.spacing, values[len(layers) :], names, unrated)
     except InputError as error:
         raise (error if names else InputError(f"{paths[0]}, {error}")) from None
     if names:
@@ -142,9 +112,30 @@ def read_panel(
     return panel if skipped_slices is None else panel.without_blank_slices(skipped_slices), grid
 
 
-def read_reference(path: Path, grid: Grid, unrated: int | None = None) -> Array:
+def _read_mask(path: Path, dataset: str | None, axes: str | None) -> Image:
+    mask = open_image(path, dataset, axes)
+    if mask.axes in ("cyx", "tyx") and not axes:  # what programs call the planes of a plain stack
+        mask = attrs.evolve(mask, axes="zyx")
+    return attrs.evolve(mask, source=mask.values)
+
+
+def _unstacked(stack: Image) -> list[Image]:
+    """The raters are the axis that is none of space, or else the file's slowest."""
+    others = [n for n, axis in enumerate(stack.axes) if axis in "tc" and stack.shape[n] > 1]
+    at = others[0] if others else 0 if stack.affine is None else len(stack.axes) - 1
+    axes = stack.axes[:at] + stack.axes[at + 1 :]
+    layers = np.moveaxis(stack.values, at, 0)
+    return [attrs.evolve(stack, source=each, axes=axes).with_axes("z") for each in layers]
+
+
+def read_reference(
+    path: Path, grid: MaskGrid, unrated: int | None = None, dataset: str | None = None
+) -> Array:
     """A label image, with NaN where it is unrated; or a map of probabilities, cut at ½."""
-    values = plain_mask(grid.read(path))
+    [mask], palette = as_labels([_read_mask(path, dataset, None)])
+    values = plain_mask(grid.values_of(mask.with_axes("z")))
+    if palette is not None and grid.palette is not None:  # its colors name the labels
+        values = np.abs(palette[:, None] - grid.palette).sum(axis=2).argmin(axis=1)[values]
     if values.dtype.kind == "f" and (values % 1 > 0).any():
         if np.nanmin(values) < 0 or np.nanmax(values) > 1:
             raise InputError(f"{path}: a reference holds whole numbers, or probabilities")

@@ -15,7 +15,6 @@ from claret.runtime import parallel_each
 from claret_fusion.findings import Findings
 from claret_fusion.fuser import Fuser, fuse
 from claret_fusion.io import (
-    Grid,
     read_images,
     read_panel,
     read_reference,
@@ -26,7 +25,6 @@ from claret_fusion.segmenter import Segmenter
 
 Writers = dict[str, Callable[[Path], None]]
 
-_MAPS = (".nii", ".nii.gz", ".tif", ".tiff")
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
 _NEED_MASKS = ("images", "spacing", "save_model", "stack", "unrated", "skipped_slices")
 _NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")
@@ -49,6 +47,8 @@ class FuseRun:
     model: Path | None
     stack: bool
     spacing: tuple[float, ...] | None
+    axes: str | None
+    dataset: str | None
     unrated: int | None
     skipped_slices: int | None
 
@@ -73,9 +73,11 @@ class FuseRun:
                 self.out.path.with_suffix("") if self.out.path.suffix == ".gz" else self.out.path
             )
             paths["report"] = plain.with_suffix(".html")
-        endings: dict[str, tuple[str, ...]] = dict.fromkeys(_MAP_OUTPUTS, _MAPS)
+        endings: dict[str, tuple[str, ...]] = dict.fromkeys(
+            _MAP_OUTPUTS, tuple(e for e in io.written_suffixes() if e != ".png")
+        )
         endings["raters"] = TABLE_SUFFIXES
-        endings["consensus"] = TABLE_SUFFIXES if is_table else (*_MAPS, ".png")
+        endings["consensus"] = TABLE_SUFFIXES if is_table else io.written_suffixes()
         outputs = {"consensus": self.out} | {k: self.out.beside(v) for k, v in paths.items() if v}
         taken = [output.path.resolve() for output in outputs.values()]
         for name, output in outputs.items():
@@ -112,7 +114,7 @@ class FuseRun:
         if self.model:
             self._refuse(_NEED_RATERS, "--model")
             segmenter = io.load(self.model, Segmenter)
-            images, grid = read_images(self.images, spacing=self.spacing)
+            images, grid = read_images(self.images, self.spacing, self.axes)
         else:
             if not self.fuser.uses_images:
                 self._refuse(("save_model",), f"{name}, which learns nothing from images")
@@ -123,34 +125,33 @@ class FuseRun:
                 self.unrated,
                 self.skipped_slices,
                 self.stack,
+                self.axes,
+                self.dataset,
             )
             images = list(panel.images)
-        reference = read_reference(self.reference, grid, self.unrated) if self.reference else None
+        reference = (
+            read_reference(self.reference, grid, self.unrated, self.dataset)
+            if self.reference
+            else None
+        )
         fusion = fuse(panel, self.fuser) if panel else segmenter.segment(images, grid.spacing)
         outcome = Findings.of(
             name if panel else "saved model", fusion, panel, reference, grid.spacing
         )
 
         def class_maps() -> Array:
-            maps = [fusion.probability(label) for label in fusion.classes]
-            return (
-                np.stack(maps) if grid.affine is None else np.stack([*map(np.atleast_3d, maps)], 3)
-            )
+            return np.stack([fusion.probability(label) for label in fusion.classes])
 
         writers: Writers = {
-            "consensus": lambda path: _write(fusion.labels, grid, path),
-            "probability": lambda path: _write(fusion.probability(), grid, path),
-            "class_probabilities": lambda path: _write(class_maps(), grid, path),
+            "consensus": lambda path: grid.write(fusion.labels, path, labels=True),
+            "probability": lambda path: grid.write(fusion.probability(), path),
+            "class_probabilities": lambda path: grid.write(class_maps(), path),
             "save_model": partial(io.save, fusion.model),
-            "report": partial(_report, outcome, images, grid.affine is not None),
+            "report": partial(_report, outcome, images, grid.axes[0] == "x"),
         }
         if panel:
-            writers["disagreement"] = lambda path: _write(panel.disagreement(), grid, path)
+            writers["disagreement"] = lambda path: grid.write(panel.disagreement(), path)
         return outcome, writers
-
-
-def _write(values: Array, grid: Grid, path: Path) -> None:
-    io.write_image(io.Image(values, grid.affine), path)
 
 
 def _report(outcome: Findings, images: list[Array], nifti: bool, path: Path) -> None:

@@ -14,16 +14,16 @@ from claret.cli import (
     FURTHER_OUTPUT,
     INPUT,
     POSITIVE,
-    SPACING,
     Number,
     Output,
     Summary,
     command,
+    image_options,
     method_option,
     only_with,
 )
-from claret.io import load, save, write_table
-from claret_nuclei.io import image_files, open_labels, open_stack
+from claret.io import image_stem, list_images, load, save, write_table
+from claret_nuclei.io import open_labels, open_stack
 from claret_nuclei.measure.evaluation import evaluate
 from claret_nuclei.scribbles.features import TABLE_4_1
 from claret_nuclei.scribbles.model import Model, select_features, train
@@ -35,10 +35,8 @@ from claret_nuclei.writing import object_table, write_frames
 
 @command(output="The folder to write.", context_settings={"show_default": True})
 @click.argument("images", nargs=-1, required=True, type=INPUT)
-@click.option("--spacing", type=SPACING, metavar="[Z] Y X", help="The voxel size.")
-@click.option("--axes", help="As in zyx or tcyx, if the file does not say.")
+@image_options
 @click.option("--channel", type=click.IntRange(0), help="That of the nuclei, from 0.")
-@click.option("--dataset", help="The image within an HDF5 or Zarr file.")
 @method_option
 @click.option("--radius", type=POSITIVE, help="In the spacing's unit.  [default: found]")
 @click.option("--dark", is_flag=True, help="The nuclei are darker than their surroundings.")
@@ -123,8 +121,8 @@ def segment(
 def _opened(paths: Sequence[Path], reading: dict[str, Any]) -> dict[str, Stack]:
     """By the name that their output gets."""
     stacks: dict[str, Stack] = {}
-    for path in (file for given in paths for file in image_files(given)):
-        name = re.sub(r"(\.ome|\.nii)?\.\w+$", "", path.absolute().name, flags=re.IGNORECASE)
+    for path in (file for given in paths for file in list_images(given)):
+        name = image_stem(path)
         if name.casefold() in map(str.casefold, stacks):
             raise InputError(f"{path}: two images would be written as {name}_labels.tif")
         stacks[name] = open_stack(path, **reading)

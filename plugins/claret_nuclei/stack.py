@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array, InputError
-from claret.io import StoredArray
+from claret.io import Image
 from claret_nuclei.segmentation.grid import Box
 
 
@@ -14,32 +14,32 @@ from claret_nuclei.segmentation.grid import Box
 class Stack:
     """One channel of a 2D or 3D image or time series."""
 
-    source: StoredArray
-    axes: str
-    """The source's axes: y, x and any of t, z, c. Others have the length 1."""
-    spacing: tuple[float, ...]
-    """Along [z,] y, x."""
+    image: Image
+    """With the axes y, x and any of t, z, c."""
     channel: int | None = 0
     """None takes the brightest of red, green and blue."""
-    name: str = "the image"
 
     def __attrs_post_init__(self) -> None:
-        if len(self.spacing) != len(self.shape):
-            raise InputError(
-                f"{self.name}: it has {len(self.shape)} dimensions in space, "
-                f"and the spacing has {len(self.spacing)} values"
-            )
         if not all(0 < step < np.inf for step in self.spacing):
             raise InputError(f"{self.name}: the spacing {self.spacing} must be positive")
-        if 0 in self.source.shape:
+        if 0 in self.image.shape:
             raise InputError(f"{self.name}: it has no voxels")
 
     def length(self, axis: str) -> int:
-        return self.source.shape[self.axes.index(axis)] if axis in self.axes else 1
+        return self.image.length(axis)
+
+    @property
+    def name(self) -> str:
+        return self.image.name
 
     @property
     def space(self) -> str:
-        return "zyx" if self.length("z") > 1 else "yx"
+        return self.image.space
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        """Along [z,] y, x."""
+        return self.image.sizes(self.space)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -63,9 +63,7 @@ class Scene:
             return image
         if image.ndim not in (2, 3):
             raise InputError(f"an image has 2 or 3 dimensions, and this has {image.ndim}")
-        steps = (1.0,) * image.ndim if spacing is None else tuple(map(float, spacing))
-        flat = image.ndim == 3 and len(image) == 1
-        return cls(Stack(image, "zyx"[-image.ndim :], steps[flat:]))
+        return cls(Stack(Image(image, axes="zyx"[-image.ndim :]).with_spacing(spacing)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -78,14 +76,11 @@ class Scene:
     def read(self, box: Box = ()) -> Array:
         """The values in a box, or all of them, along [z,] y, x."""
         stack = self.stack
-        index: dict[str, int | slice] = dict.fromkeys(stack.space, slice(None))
-        index |= dict(zip(stack.space, box, strict=False))
-        index |= {"t": self.t, "c": slice(3) if stack.channel is None else stack.channel}
-        values = np.array(stack.source[tuple(index.get(axis, 0) for axis in stack.axes)])
-        left = [axis for axis in stack.axes if isinstance(index.get(axis), slice)]
-        values = values.transpose([left.index(axis) for axis in "czyx" if axis in left])
+        channels = slice(3) if stack.channel is None else slice(stack.channel, stack.channel + 1)
+        part = dict(zip(stack.space, box, strict=False))
+        values = np.array(stack.image.read("c" + stack.space, t=self.t, c=channels, **part))
         if values.dtype.kind not in "buif":
             raise InputError(f"{stack.name}: its values are {values.dtype}, not real numbers")
         if values.dtype.kind == "f" and not (known := np.isfinite(values)).all():
             values = np.where(known, values, np.quantile(values[known], 0.1) if known.any() else 0)
-        return np.asarray(values.max(axis=0)) if "c" in left else values
+        return np.asarray(values.max(axis=0) if stack.channel is None else values[0])

@@ -1,47 +1,39 @@
 """Label images and the table of objects."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
-import tifffile
 
 from claret import Array
-from claret.runtime import check_abort
+from claret.io import write_image
 from claret_nuclei.segmentation.pipeline import Segmentation
 
-_SLAB_VOXELS = 2**24
+Paint = Callable[[Segmentation, slice], Array]
 
 
-def write_frames(
-    frames: Sequence[Segmentation], paint: Callable[[Segmentation, slice], Array], path: Path
-) -> None:
-    """Write what `paint` gives as one OME-TIFF with axes and spacing, a few slices at a time."""
-    stack = frames[0].scene.stack
-    shape, space = stack.shape, stack.space.upper()
+def write_frames(frames: Sequence[Segmentation], paint: Paint, path: Path) -> None:
+    """Write what `paint` gives with the image's calibration, a few slices at a time."""
+    image = frames[0].scene.stack.image
     dtype = np.result_type(*(paint(frame, slice(0, 0)) for frame in frames))
-    thickness = shape[0] if len(shape) == 2 else max(_SLAB_VOXELS // math.prod(shape[1:]), 1)
+    source = _Painted(frames, paint, dtype, (len(frames), *map(image.length, "zyx")))
+    write_image(attrs.evolve(image, source=source, axes="tzyx", meta={}), path)
 
-    def planes() -> Iterator[Array]:
-        for frame in frames:
-            for start in range(0, shape[0], thickness):
-                check_abort()
-                slab = paint(frame, slice(start, start + thickness)).astype(dtype, copy=False)
-                yield from slab.reshape(-1, *shape[-2:])
 
-    series = len(frames) > 1
-    sizes = {f"PhysicalSize{a}": step for a, step in zip(space, stack.spacing, strict=True)}
-    options: dict[str, Any] = {
-        "shape": (len(frames),) * series + shape,
-        "metadata": {"axes": "T" * series + space, "UUID": "0"}
-        | (sizes if set(stack.spacing) != {1} else {}),
-        "bigtiff": len(frames) * math.prod(shape) > 2**32,
-        "compression": "zlib",
-        "compressionargs": {"level": 1},
-    }
-    tifffile.imwrite(path, planes(), dtype=dtype, photometric="minisblack", ome=True, **options)
+@attrs.frozen
+class _Painted:
+    """Along t, z, y and x. It is indexed by one frame and whole slices."""
+
+    frames: Sequence[Segmentation]
+    paint: Paint
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    def __getitem__(self, index: tuple[Any, ...]) -> Array:
+        slab = self.paint(self.frames[index[0]], index[1] if self.shape[1] > 1 else slice(None))
+        return slab.astype(self.dtype, copy=False).reshape(-1, *self.shape[2:])
 
 
 def object_table(images: dict[str, list[Segmentation]]) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from claret import Array, InputError
 from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, only_with
 from claret.errors import DISCLAIMER, naming
-from claret.io import Image, read_image
+from claret.io import Image, on_grid, open_image
 from claret_mrsi import Scan, read_scan
 from claret_quantification.io import write_results
 from claret_quantification.peaks.fit import METHODS, fit_peaks
@@ -76,13 +76,17 @@ def quantify(
         if out.report:
             from claret_quantification.report import quantification_page
 
-            spacing = Image(found.flags, scan.affine).spacing
+            spacing = Image(found.flags, scan.affine).sizes("xyz")
             quantification_page(found, spacing).write(folder / "report.html")
     return _summary(found, "basis" if basis else method or "pooled", scan, out.path)
 
 
 def _read_mask(path: Path, scan: Scan) -> Array:
-    image = read_image(path)
+    image = open_image(path)
+    if image.meta.get("cropped") and scan.affine is not None:  # such as DICOM-SEG
+        image = Image(on_grid(image, Image(np.empty(scan.grid), scan.affine)), scan.affine)
+    elif image.affine is None and image.spacing:
+        image = Image(image.with_axes("z").read("xyz"))
     shape = image.values.shape
     if (*shape, 1, 1, 1)[:4] != (*scan.grid, 1) or image.values.size != np.prod(scan.grid):
         raise InputError(f"{path}: the mask has the shape {shape}, but the scan {scan.grid}")

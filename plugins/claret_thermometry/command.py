@@ -7,7 +7,17 @@ import attrs
 import click
 import numpy as np
 
-from claret.cli import INPUT, POSITIVE, Number, Output, Summary, command, method_option, only_with
+from claret.cli import (
+    INPUT,
+    POSITIVE,
+    Number,
+    Output,
+    Summary,
+    command,
+    image_options,
+    method_option,
+    only_with,
+)
 from claret.errors import DISCLAIMER, listed, naming
 from claret.io import Image, write_image, write_table
 from claret_thermometry.analysis import HotSpot, analyze
@@ -31,6 +41,7 @@ _PLAN = PaperMethod()
     help="Seconds from the first frame.",
 )
 @click.option("--magnitude", type=INPUT, help="The anatomy, on the series' grid.")
+@image_options
 @method_option
 @click.option("--tissue", type=click.Choice(list(TISSUES)), default="brain")
 @click.option(

@@ -1,5 +1,6 @@
 """From a file to temperatures in °C."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
@@ -7,7 +8,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import naming
-from claret.io import read_image
+from claret.io import Image, open_image
 from claret_thermometry import phase
 from claret_thermometry.recording import Recording, read_recording
 from claret_thermometry.series import BODY_C, Series, blank_frames
@@ -26,12 +27,19 @@ def read_series(
     phase_unit: str | None = None,
     baseline_c: float = BODY_C,
     invert: bool = False,
+    spacing: Sequence[float] | None = None,
+    axes: str | None = None,
+    dataset: str | None = None,
 ) -> Series:
     """Read temperatures, rises, phase or complex images. The arguments override the file.
 
     `baseline_c` is added to rises and to phase. `invert` mirrors each pixel at its first frame.
     """
-    found = read_recording(Path(path))
+    found = read_recording(Path(path), dataset, axes)
+    image = found.image.in_unit("mm").with_spacing(spacing)
+    if not (image.unit or spacing):
+        raise InputError(f"{path}: it does not give its pixel size. Give --spacing, in mm")
+    values = image.read("xyzt")
     found = attrs.evolve(
         found,
         is_phase=found.is_phase or bool(phase_unit or echo_time_ms),
@@ -39,8 +47,8 @@ def read_series(
         field_t=field_t or found.field_t,
     )
     with naming(path):
-        values = _with_slices(found.values)
-        times = found.times_s if frame_time_s is None else np.arange(values.shape[3]) * frame_time_s
+        _check(values)
+        times = image.times_s if frame_time_s is None else np.arange(values.shape[3]) * frame_time_s
         if times is None or len(times) != values.shape[3] or not (np.diff(times) > 0).all():
             raise InputError("it does not give the times of its frames. Give --frame-time")
         times = times - times[0]
@@ -48,11 +56,10 @@ def read_series(
             if blank.all():
                 raise InputError("each of its frames has a blank slice")
             values, times = values[..., ~blank], times[~blank]
-        celsius = _celsius(values, found, phase_unit, baseline_c)
+        celsius = _celsius(values, found, phase_unit or found.phase_unit, baseline_c)
     anatomy = np.abs(values) if np.iscomplexobj(values) else found.magnitude
     if magnitude is not None:
-        source = Path(magnitude)
-        anatomy = read_recording(source).values if source.is_dir() else read_image(source).values
+        anatomy = open_image(magnitude).with_axes("z", "tz").read("xyzt")
     if anatomy is not None:
         if anatomy.shape[:2] != values.shape[:2] or anatomy.size % values[..., 0].size:
             raise InputError(
@@ -64,18 +71,24 @@ def read_series(
     return Series(
         2 * celsius[..., :1] - celsius if invert else celsius,
         times,
-        found.affine,
+        _affine(image),
         anatomy,
         tuple(np.flatnonzero(blank).tolist()),
     )
 
 
-def _with_slices(values: Array) -> Array:
-    if values.ndim not in (3, 4) or min(values.shape[:2]) < 8:
+def _affine(image: Image) -> Array:
+    """The image's place, with the voxel size that the user may have given."""
+    placed = np.eye(4) if image.affine is None else image.affine
+    stated = np.linalg.norm(placed[:3, :3], axis=0)
+    return np.asarray(placed * [*np.divide(image.sizes("xyz"), stated), 1])
+
+
+def _check(values: Array) -> None:
+    if values.shape[3] < 2 or min(values.shape[:2]) < 8:
         raise InputError(f"a series is (x, y, slice, time), at least 8 × 8; this is {values.shape}")
     if values.dtype.kind not in "iufc" or not any(np.isfinite(frame).any() for frame in values.T):
         raise InputError("it holds no numbers")
-    return values if values.ndim == 4 else values[:, :, None]
 
 
 def _celsius(values: Array, found: Recording, unit: str | None, baseline_c: float) -> Array:

@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from claret.cli import INPUT, POSITIVE, SPACING, Number, Output, Summary, command, method_option
+from claret.cli import (
+    INPUT,
+    POSITIVE,
+    Number,
+    Output,
+    Summary,
+    command,
+    image_options,
+    method_option,
+    only_with,
+)
 from claret.errors import InputError, import_extra, naming
 
 if TYPE_CHECKING:
@@ -31,7 +41,8 @@ _FORMATS = {
 )
 @click.argument("source", metavar="INPUT", type=INPUT)
 @method_option
-@click.option("--spacing", type=SPACING, metavar="[Z] Y X", help="The voxel size.")
+@image_options
+@click.option("--channel", type=click.IntRange(0), help="That of the labels, from 0.")
 @click.option("--truth", type=INPUT, help="A true lineage to compare with.")
 @click.option(
     "--match-distance",
@@ -54,6 +65,9 @@ def track(
     out: Output,
     method: str,
     spacing: tuple[float, ...] | None,
+    axes: str | None,
+    dataset: str | None,
+    channel: int | None,
     truth: Path | None,
     match_distance: float | None,
     image: Path | None,
@@ -63,18 +77,22 @@ def track(
 
     INPUT is a table with the columns id, t, [z,] y and x, or label images as a stack or a folder.
     """
+    from claret.io import is_image
     from claret_tracking.evaluation import evaluate
-    from claret_tracking.io.label_images import IMAGE_SUFFIXES, LabelSeries, Series
+    from claret_tracking.io.label_images import ImageSequence, LabelSeries
     from claret_tracking.io.tables import DetectionTable
 
     tracker, (form, stem) = _tracker(method, settings), _format(out.path)
     beside = out.report and form != "ctc"
     report = out.beside(out.path.with_name(f"{stem}.html")).path if beside else None
-    is_images = source.is_dir() or source.name.lower().endswith(IMAGE_SUFFIXES)
-    labels = LabelSeries.open(source) if is_images else None
+    only_with("label images", is_image(source) or image, "--axes", "--dataset", "--channel")
+    reading: dict[str, Any] = {"axes": axes, "dataset": dataset, "channel": channel}
+    labels = LabelSeries.open(source, **reading) if is_image(source) else None
     table = labels.measure(spacing or ()) if labels else DetectionTable.read(source, spacing or ())
     true = DetectionTable.read_lineage(truth, () if labels else spacing or ()) if truth else None
-    backdrop = Series.open(image) if image else labels
+    backdrop = (
+        ImageSequence.open(image, **({"channel": 0} if labels else reading)) if image else labels
+    )
     lineage = tracker.track(table.detections)
     with naming(truth):
         scores = evaluate(lineage, true, match_distance) if true else None

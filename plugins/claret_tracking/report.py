@@ -12,7 +12,7 @@ import PIL.Image
 from claret import Array, InputError
 from claret.report import Page
 from claret_tracking.evaluation import Evaluation
-from claret_tracking.io.label_images import LabelSeries, Series
+from claret_tracking.io.label_images import ImageSequence, LabelSeries
 from claret_tracking.io.tables import DetectionTable
 from claret_tracking.lineage import DOUBTFUL, Lineage
 
@@ -37,7 +37,7 @@ def report_page(
     table: DetectionTable,
     lineage: Lineage,
     scores: Evaluation | None = None,
-    backdrop: Series | None = None,
+    backdrop: ImageSequence | None = None,
 ) -> Page:
     """The page for one lineage, with the projections of the `backdrop` behind its cells."""
     page = Page("Cell lineages", f"{name}, tracked by {', '.join(table.used)}")
@@ -110,7 +110,7 @@ def _shown(lineage: Lineage) -> Array:
 
 
 def _view(
-    table: DetectionTable, lineage: Lineage, rows: Array, backdrop: Series | None
+    table: DetectionTable, lineage: Lineage, rows: Array, backdrop: ImageSequence | None
 ) -> dict[str, Any]:
     times, frame = np.unique(lineage.detections.t[rows], return_inverse=True)
     place = np.full(len(lineage.parent) + 1, -1)
@@ -143,7 +143,7 @@ def _view(
     }
 
 
-def _projections(series: Series, times: Array, interval: float) -> list[str]:
+def _projections(series: ImageSequence, times: Array, interval: float) -> list[str]:
     """The maximum along z of each time's frame, as the address of a JPEG."""
     frames = times
     if (times % 1).any() or times[0] < 0 or times[-1] >= len(series):

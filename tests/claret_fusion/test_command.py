@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from claret.imaging import dice
-from claret.io import Image, read_image, write_image
+from claret.io import Image, open_image, write_image
 from claret_fusion import Panel, fuse, simulate
 from tests.browser import open_offline
 
@@ -48,12 +48,12 @@ def test_masks_give_every_output_and_a_report(cli, saved, browser):
     found = cli.json(
         "fuse", *masks, "-o", "c.nii.gz", "--image", image, "--reference", truth, *extras
     )
-    consensus = read_image("c.nii.gz")
+    consensus = open_image("c.nii.gz")
     np.testing.assert_allclose(consensus.affine, AFFINE, atol=1e-5)
     assert found["reference"]["dice"] == dice(consensus.values, SOLID.truth)
-    assert np.array_equal(read_image("p.nii").values > 0.5, consensus.values)
-    assert np.array_equal(read_image("k.nii").values.argmax(axis=3), consensus.values)
-    assert np.array_equal(read_image("d.nii").values > 0, np.ptp(SOLID.masks, axis=0))
+    assert np.array_equal(open_image("p.nii").values > 0.5, consensus.values)
+    assert np.array_equal(open_image("k.nii").values.argmax(axis=3), consensus.values)
+    assert np.array_equal(open_image("d.nii").values > 0, np.ptp(SOLID.masks, axis=0))
     assert pd.read_csv("r.csv").rater.tolist() == [mask.name for mask in masks]
     assert "<b>0.nii.gz" in open_offline(browser, "c.html").inner_text("body")
 
@@ -66,7 +66,7 @@ def test_another_axis_order_and_a_rounded_affine_are_aligned(cli, saved):
     )
     write_image(Image(SOLID.masks[2].astype("f4"), AFFINE.round(4)), masks[2])
     cli("fuse", *masks, "-o", "c.nii", "--method", "vote", "--no-report")
-    assert np.array_equal(read_image("c.nii").values, SOLID.masks.sum(axis=0) > 1)
+    assert np.array_equal(open_image("c.nii").values, SOLID.masks.sum(axis=0) > 1)
 
 
 @pytest.mark.parametrize(
@@ -86,14 +86,14 @@ def test_pictures_of_masks_in_any_mode_give_one_result(cli, saved):
     PIL.Image.fromarray(FLAT.masks[2, ..., None] * np.uint8([200, 0, 0])).save(masks[2])
     PIL.Image.fromarray(FLAT.masks[3, ..., None] * np.uint8([0, 0, 0, 128])).save(masks[3])
     cli("fuse", *masks, "-o", "c.png")
-    assert np.array_equal(read_image("c.png").values, 255 * fuse(FLAT.masks).labels)
+    assert np.array_equal(open_image("c.png").values, 255 * fuse(FLAT.masks).labels)
 
 
 def test_stacks_of_raters(cli, saved):
     cli("fuse", *saved([FLAT.masks], "flat.tif"), "--stack", "-o", "a.tif", "--no-report")
-    assert np.array_equal(read_image("a.tif").values, fuse(FLAT.masks).labels)
+    assert np.array_equal(open_image("a.tif").values, fuse(FLAT.masks).labels)
     cli("fuse", *saved([SOLID.masks], "solid.tif"), "--spacing=2,1,1", "-o", "b.tif", "--no-report")
-    assert np.array_equal(read_image("b.tif").values, fuse(Panel.of(SOLID.masks, (2, 1, 1))).labels)
+    assert np.array_equal(open_image("b.tif").values, fuse(Panel.of(SOLID.masks, (2, 1, 1))).labels)
 
 
 def test_blank_slices_can_count_as_skipped(cli, saved):
@@ -102,7 +102,7 @@ def test_blank_slices_can_count_as_skipped(cli, saved):
     found = cli.json(
         "fuse", *saved(masks, "{}.tif"), "--skipped-slices=0", "-o", "c.tif", "--no-report"
     )
-    assert np.array_equal(read_image("c.tif").values, SOLID.truth)
+    assert np.array_equal(open_image("c.tif").values, SOLID.truth)
     assert [each["sensitivity"] for each in found["raters"]] == [1, 1, 1]
 
 
@@ -122,7 +122,7 @@ def test_a_model_is_saved_and_segments_new_images(cli, saved):
     masks = saved(FLAT.masks, "{}.png")
     cli("fuse", *masks, *old_images, "--method=hybrid-3", "--save-model=m.h5", "-o", "c.png")
     cli("fuse", "--model=m.h5", *new_images, "-o", "new.png")
-    assert dice(read_image("new.png").values, new.truth) > 0.85
+    assert dice(open_image("new.png").values, new.truth) > 0.85
     assert "needs 3 2D" in cli.error("fuse", "--model=m.h5", new_images[0], "-o", "x.png")
 
 
@@ -153,7 +153,7 @@ def test_a_table_with_one_label_or_one_rater_is_its_own_consensus(cli, tmp_path)
         ("0.png --method stable", "staple"),
         ("0.png --method staple --set inference=gibbs", "variational, em"),
         ("0.png --save-model m.h5", "learns nothing"),
-        ("0.png --spacing 1,1,1", "spacing"),
+        ("0.png --spacing 1,0", "spacing"),
         ("0.png --probability p.png", "must end in"),
         ("0.png soft.tif --probability soft.tif --force", "would replace the input"),
         ("0.png --probability p.tif --disagreement p.tif", "same name"),
@@ -174,5 +174,5 @@ def test_nan_as_background_and_a_soft_reference(cli, saved):
     masks = saved(np.where(FLAT.masks, np.float32(1), np.nan), "{}.tif")
     (soft,) = saved([np.where(FLAT.truth, 0.8, 0.2)], "truth.tif")
     found = cli.json("fuse", *masks, "--reference", soft, "-o", "c.tif", "--no-report")
-    assert np.array_equal(read_image("c.tif").values, fuse(FLAT.masks).labels)
+    assert np.array_equal(open_image("c.tif").values, fuse(FLAT.masks).labels)
     assert found["reference"]["dice"] == dice(fuse(FLAT.masks).labels, FLAT.truth)

@@ -106,7 +106,7 @@ def test_track_takes_the_table_of_frames_in_a_shells_order(cli, tmp_path):
         ("stack.tif", "--axes"),
         ("stack.tif --axes yx", "name each axis"),
         ("stack.tif --axes cyx", "--channel"),
-        ("stack.tif --axes zyx --spacing 1 1", "spacing has 2 values"),
+        ("stack.tif --axes zyx --spacing 1 1", "spacing as Z Y X"),
         ("flat.tif --spacing 1 0", "--spacing"),
         ("flat.tif --radius nan", "radius"),
         ("flat.tif flat.tif", "two images"),
@@ -119,7 +119,7 @@ def test_track_takes_the_table_of_frames_in_a_shells_order(cli, tmp_path):
         ("cut.tif --axes zyx", "cut.tif"),
         ("empty.h5", "empty"),
         ("missing.zarr", "no such file"),
-        ("../in/nothing", "OME-Zarr"),
+        ("../in/nothing", "holds no image"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(cli, tmp_path, monkeypatch, words, cause):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import claret
-from claret.io import Image, load, read_image, save, write_image
+from claret.io import Image, load, open_image, save, write_image
 from claret_mrsi import simulate_patient, write_scan
 from claret_quantification import MetaboliteRatio, simulate_grid
 from claret_quantification.components import RatioModel
@@ -28,7 +28,7 @@ def test_the_command_writes_the_table_the_maps_and_the_report(cli, grid):
     write_image(Image(mask, AFFINE), Path("mask.nii"))
     summary = cli.json("quantify", "scan.nii.gz", "--mask", "mask.nii", "-o", "out")
     assert (summary["voxels"]["ok"], summary["voxels"]["masked"]) == (16, 4)
-    table, image = pd.read_csv("out/voxels.csv"), read_image(Path("out/NAA.nii.gz"))
+    table, image = pd.read_csv("out/voxels.csv"), open_image(Path("out/NAA.nii.gz"))
     assert list(table)[:9] == ["x", "y", "z", "Cho", "Cho_sd", "Cr", "Cr_sd", "NAA", "NAA_sd"]
     assert image.values[mask] == pytest.approx(grid.amplitudes[mask][:, 2], abs=0.08)
     assert image.values[table.x, table.y, table.z] == pytest.approx(table.NAA.fillna(0))

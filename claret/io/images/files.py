@@ -1,133 +1,178 @@
-"""NIfTI, TIFF and PNG images with their geometry."""
+"""Opening, listing and writing images, through whichever registered format suits a path."""
 
-import math
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
-from isal import igzip
 
-from claret.base.data import Array
-from claret.errors import InputError, reading
-from claret.io.images.tiff import open_tiff
+from claret.errors import InputError, listed, reading
+from claret.io.images.image import Image
+from claret.io.images.image_format import ImageFormat
+from claret.registry import installed
 
-MOST_VALUES = 2**32
-_PIECE_BYTES = 2**20
-_DEFLATE_LIMIT = 1032
-"""No gzip stream unpacks to more than this many times its size."""
+_HEAD_BYTES = 256
 
 
-@attrs.frozen(eq=False)
-class Image:
-    """Values in the file's axis order: (x, y, z, …) for NIfTI, (…, y, x) otherwise."""
+def open_image(
+    path: Path | str,
+    dataset: str | None = None,
+    axes: str | None = None,
+    spacing: Sequence[float] | None = None,
+) -> Image:
+    """Open an image of any installed format, without reading its values.
 
-    values: Array
-    affine: Array | None = None
-    """From voxel indices to RAS millimeters, where the file places the image."""
+    Args:
+        path: A file, an OME-Zarr store or a folder of DICOM.
+        dataset: Which image, if the file holds several.
+        axes: A letter for each of the file's axes in its order, in place of what it says.
+        spacing: The voxel size along [z,] y, x, in place of what the file says.
 
-    @property
-    def spacing(self) -> tuple[float, ...]:
-        """The voxel size along up to three leading axes; 1 without an affine."""
-        sizes = np.ones(3) if self.affine is None else np.linalg.norm(self.affine[:3, :3], axis=0)
-        return tuple(sizes[: self.values.ndim].tolist())
+    Returns:
+        The image. Axes that neither the file nor `axes` names are ?; see `Image.with_axes`.
 
-
-def check_size(path: Path, shape: tuple[int, ...]) -> None:
-    """Refuse a header that claims more than the limit, before any memory is taken."""
-    if math.prod(shape) > MOST_VALUES:
-        raise InputError(f"{path}: its shape {shape} is past the limit of {MOST_VALUES:,} values")
-
-
-def read_nifti(path: Path) -> tuple[Array, Any]:
-    """The values and nibabel's image, for its header."""
-    import nibabel
-
-    with reading(path, "NIfTI"):
-        image: Any = nibabel.load(path, mmap=False)
-        check_size(path, image.shape)
-        room = path.stat().st_size * (_DEFLATE_LIMIT if path.suffix.lower() == ".gz" else 1)
-        if math.prod(image.shape) * image.get_data_dtype().itemsize > room:
-            raise InputError(f"{path}: the file is cut short; its header claims {image.shape}")
-        return _voxels(image.dataobj), image
+    Raises:
+        InputError: The file cannot be read, or `dataset` must be given.
+    """
+    image = _chosen(Path(path), open_images(path), dataset)
+    return (_renamed(image, axes.lower()) if axes else image).with_spacing(spacing)
 
 
-def _voxels(stored: Any) -> Array:
-    """Read in place and to the end: nibabel holds a second copy, and skips gzip's checksum."""
-    from nibabel.openers import ImageOpener
-    from nibabel.volumeutils import apply_read_scaling
-
-    values = np.empty(stored.shape, stored.dtype, order="F")
-    content = values.T.reshape(-1).view(np.uint8)
-    opener: Any = igzip.open if stored.file_like.lower().endswith(".gz") else ImageOpener
-    with opener(stored.file_like) as file:
-        file.seek(stored.offset)
-        for piece in np.split(content, range(_PIECE_BYTES, len(content), _PIECE_BYTES)):
-            if file.readinto(piece.data) != len(piece):
-                raise EOFError("the file is cut short")
-        file.read(1)
-    return np.asarray(apply_read_scaling(values, stored.slope, stored.inter))
+def open_images(path: Path | str) -> dict[str, Image]:
+    """All images of a file by name, unread. The main one, if there is one, is named ""."""
+    name, image_format = _format_of(path := Path(path))
+    with reading(path, name.upper()):
+        found = image_format.images(path)
+    images = {key: attrs.evolve(image, name=str(path)) for key, image in found.items()}
+    for image in images.values():
+        if len(image.axes) != len(image.shape) or 0 in image.shape:
+            raise InputError(f"{path}: its shape {image.shape} is no image along {image.axes}")
+    if not images:
+        raise InputError(f"{path}: it holds no image")
+    return images
 
 
-def affine_mm(image: Any) -> Array:
-    """The affine of nibabel's image in millimeters, whatever unit its header states."""
-    to_mm = {1: 1000.0, 3: 0.001}.get(int(image.header["xyzt_units"]) % 8, 1.0)
-    return np.asarray(np.diag([to_mm, to_mm, to_mm, 1]) @ image.affine)
+def list_images(path: Path | str, recursive: bool = False) -> list[Path]:
+    """The images in a folder, in the order of their names, in which 2 comes before 10.
+
+    Args:
+        path: A folder. A file, a Zarr store or a folder of DICOM is one image, and gives itself.
+        recursive: Whether to look into subfolders too.
+
+    Raises:
+        InputError: The folder holds no image.
+    """
+    if not (found := _images_in(Path(path), recursive) if Path(path).is_dir() else [Path(path)]):
+        raise InputError(f"{path}: it holds no image. Images end in {listed(_suffixes(), 40)}")
+    return found
 
 
-def read_image(path: Path | str) -> Image:
-    """Read NIfTI, TIFF or what Pillow reads. Colors stay, as the last axis."""
+def is_image(path: Path) -> bool:
+    """Whether a path is a folder, or a file that some format takes for its own."""
+    try:
+        return path.is_dir() or bool(_format_of(path))
+    except InputError:
+        return False
+
+
+def image_stem(path: Path) -> str:
+    """A file's name without its format's ending, such as ``.nii.gz`` or ``.ome.tif``."""
+    return re.sub(r"(\.ome|\.nii|\.seg)?\.[a-z]\w*$", "", path.absolute().name, flags=re.IGNORECASE)
+
+
+def written_suffixes() -> tuple[str, ...]:
+    """The endings that `write_image` takes."""
+    return tuple(suffix for each in _formats().values() for suffix in each.written_suffixes)
+
+
+def write_image(image: Image, path: Path | str) -> None:
+    """Write an image with its axes, spacing, place and frame times, as far as the format has them.
+
+    Args:
+        image: Its values may be lazy; a TIFF is written a few planes at a time.
+        path: Its ending names the format: NIfTI, OME-TIFF, PNG, NRRD or MetaImage.
+    """
     path = Path(path)
-    if _is_nifti(path):
-        values, image = read_nifti(path)
-        return Image(values, affine_mm(image))
-    if _is_tiff(path):
-        with open_tiff(path) as file:
-            check_size(path, file.series[0].shape)
-            return Image(file.asarray())
-    import PIL.Image
-
-    with reading(path, "an image"), PIL.Image.open(path) as picture:
-        return Image(np.array(picture))
+    if isinstance(image.source, np.ndarray) and image.source.dtype == bool:
+        image = attrs.evolve(image, source=image.source.view(np.uint8))
+    for each in _formats().values():
+        if path.name.lower().endswith(each.written_suffixes):
+            return each.write(image, path)
+    raise InputError(f"{path.name}: an image can be written as {listed(written_suffixes())}")
 
 
-def write_image(image: Image, path: Path) -> None:
-    """Write NIfTI, TIFF or PNG by the path's ending."""
-    values = image.values.astype(np.uint8) if image.values.dtype == bool else image.values
-    if _is_nifti(path):
-        import nibabel
-
-        nifti = nibabel.Nifti1Image(values, image.affine, dtype=values.dtype)
-        nifti.header.set_xyzt_units("mm", "sec")
-        if image.affine is not None:
-            nifti.set_qform(image.affine, code="scanner")
-            nifti.set_sform(image.affine, code="scanner")
-        write_nifti(nifti, path)
-    elif _is_tiff(path):
-        import tifffile
-
-        options: Any = {"compression": "zlib", "compressionargs": {"level": 1}}
-        tifffile.imwrite(path, values, photometric="minisblack", **options)
-    elif path.suffix.lower() == ".png" and values.ndim == 2 and values.dtype in ("u1", "u2"):
-        import PIL.Image
-
-        PIL.Image.fromarray(values).save(path)
-    else:
-        raise InputError(f"{path.name}: this image can be written as .nii, .nii.gz or .tif")
+def _formats() -> dict[str, ImageFormat]:
+    return {name: cls() for name, cls in installed().working("image-format").items()}
 
 
-def write_nifti(image: Any, path: Path) -> None:
-    """Write nibabel's image. ISA-L packs a ``.gz`` ten times as fast as zlib, and as small."""
-    if path.suffix.lower() != ".gz":
-        image.to_filename(path)
-        return
-    with path.open("wb") as file, igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
-        image.to_stream(packed)
+def _suffixes() -> tuple[str, ...]:
+    return tuple(suffix for each in _formats().values() if each.listed for suffix in each.suffixes)
 
 
-def _is_nifti(path: Path) -> bool:
-    return path.name.lower().endswith((".nii", ".nii.gz"))
+def _format_of(path: Path) -> tuple[str, ImageFormat]:
+    """By the content where that is known, since files get misnamed, and else by the ending."""
+    formats = _formats().items()
+    with reading(path, "an image"):
+        if path.is_dir():
+            found = [(name, each) for name, each in formats if each.holds(path)]
+        else:
+            with path.open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+            named = [(n, each) for n, each in formats if path.name.lower().endswith(each.suffixes)]
+            found = [(n, each) for n, each in [*named, *formats] if each.recognizes(head)] + named
+    if not found:
+        what = "it is no OME-Zarr or DICOM folder" if path.is_dir() else "its format is not known"
+        raise InputError(f"{path}: {what}. Images end in {listed(_suffixes(), 40)}")
+    return found[0]
 
 
-def _is_tiff(path: Path) -> bool:
-    return path.suffix.lower() in (".tif", ".tiff")
+def _images_in(folder: Path, recursive: bool) -> list[Path]:
+    entries = sorted((e for e in folder.iterdir() if not e.name.startswith(".")), key=_in_order)
+    suffixes = _suffixes()
+    named = {entry for entry in entries if entry.name.lower().endswith(suffixes)}
+    if not named and any(each.holds(folder) for each in _formats().values()):
+        return [folder]
+    found = []
+    for entry in entries:
+        if entry in named:
+            found.append(entry)
+        elif recursive and entry.is_dir() and not entry.is_symlink():
+            found += _images_in(entry, recursive)
+    return found
+
+
+def _in_order(path: Path) -> list[int | str]:
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if n % 2 else part for n, part in enumerate(parts)]
+
+
+def _chosen(path: Path, images: dict[str, Image], dataset: str | None) -> Image:
+    if set(images) == {""} or (dataset is None and ("" in images or len(images) == 1)):
+        return images.get("") or next(iter(images.values()))
+    wanted = (dataset or "").strip("/")
+    alike = [name for name in images if name.casefold() == wanted.casefold()]
+    if wanted and (wanted in alike or len(alike) == 1):
+        return images[wanted if wanted in alike else alike[0]]
+    names = [
+        f"{name} ({image.meta['description']})" if image.meta.get("description") else name
+        for name, image in images.items()
+        if name
+    ]
+    raise InputError(f"{path}: choose one of its images with --dataset: {listed(names, 40)}")
+
+
+def _renamed(image: Image, axes: str) -> Image:
+    """Axes of length 1 may be left out, since most programs do not show them."""
+    letters = axes
+    if len(axes) == sum(length > 1 for length in image.shape):
+        given = iter(axes)
+        letters = "".join(next(given) if length > 1 else "?" for length in image.shape)
+    if len(letters) != len(image.shape) or len(set(axes)) < len(axes):
+        raise InputError(
+            f"{image.name}: --axes {axes} must name each axis of the shape {image.shape} once"
+        )
+    if not {"y", "x"} <= set(axes) <= set("tczyx"):
+        raise InputError(f"{image.name}: --axes {axes} must have y and x, and may have t, z and c")
+    same_frames = letters.find("t") == image.axes.find("t")
+    return attrs.evolve(image, axes=letters, times_s=image.times_s if same_frames else None)

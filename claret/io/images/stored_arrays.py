@@ -4,6 +4,8 @@ They hold no open file, so that they can go to other threads and hosts.
 """
 
 import math
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,15 +13,21 @@ import attrs
 import numpy as np
 
 from claret.base.data import Array
-from claret.errors import reading
+from claret.errors import InputError, reading
 
 Index = tuple[int | slice, ...]
+MOST_VALUES = 2**32
 _MAPPED_BYTES = 2**26
-_PIXELS_OF_A_SMALL_PAGE = 2**23
+
+
+def check_size(name: object, shape: tuple[int, ...]) -> None:
+    """Refuse a header that claims more than the limit, before any memory is taken."""
+    if math.prod(shape) > MOST_VALUES:
+        raise InputError(f"{name}: its shape {shape} is past the limit of {MOST_VALUES:,} values")
 
 
 class StoredArray(Protocol):
-    """An array in memory, or one of this module's."""
+    """An array in memory, or anything that has a shape and is indexed like one."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -50,84 +58,53 @@ class RawArray:
             return np.asarray(np.memmap(self.path, self.dtype, "r", self.offset, self.shape))
 
 
-@attrs.frozen
-class Hdf5Array:
-    path: Path
-    name: str
-    shape: tuple[int, ...]
+@attrs.frozen(eq=False)
+class DeferredArray:
+    """For a format that cannot be read in parts: `read` runs once, when values are first needed.
 
-    def __getitem__(self, index: Index) -> Array:
-        import h5py
+    Attributes:
+        path: The file, which an error of `read` names.
+        shape: That of the array.
+        read: A function at a module's top level that gives the array, from `path` and `arguments`.
+        arguments: What else `read` needs.
+    """
 
-        with reading(self.path, "HDF5"), h5py.File(self.path) as file:
-            return np.asarray(file[self.name][index])
-
-
-@attrs.frozen
-class ZarrArray:
     path: Path
     shape: tuple[int, ...]
+    read: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    _values: list[Array] = attrs.field(factory=list, init=False)
+    _reading: threading.Lock = attrs.field(factory=threading.Lock, init=False)
 
     def __getitem__(self, index: Index) -> Array:
-        import zarr
+        with self._reading:
+            if not self._values:
+                check_size(self.path, self.shape)
+                with reading(self.path, "an image"):
+                    values = self.read(self.path, *self.arguments)
+                    self._values.append(np.reshape(values, self.shape))
+        return self._values[0][index]
 
-        with reading(self.path, "Zarr"):
-            return np.asarray(zarr.open_array(self.path, mode="r")[index])
-
-
-def tiff_array(path: Path, file: Any) -> StoredArray:
-    """The first series of a `file` from `open_tiff`, by the quickest way to a part of it."""
-    series, page = file.series[0], file.series[0].keyframe
-    if series.dataoffset is not None:
-        dtype = series.dtype.newbyteorder(file.byteorder)
-        return RawArray(path, series.shape, dtype, series.dataoffset)
-    leading = series.shape[: series.ndim - page.ndim]
-    in_this_file = [each.index for each in series if each.parent is file]
-    if (
-        page.size <= _PIXELS_OF_A_SMALL_PAGE
-        and series.shape == (*leading, *page.shape)
-        and len(in_this_file) == math.prod(leading)
-    ):
-        return _TiffPages(path, series.shape, series.dtype, np.reshape(in_this_file, leading))
-    return _TiffChunks(path, series.shape)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self.shape, self.read, self.arguments)
 
 
 @attrs.frozen(eq=False)
-class _TiffPages:
-    """Compressed or scattered pages, each of which is read whole."""
+class ColumnMajor:
+    """An array as MATLAB or Fortran showed it, which stored its axes in the opposite order."""
 
-    path: Path
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    pages: Array
-    """Their numbers, along the axes before those of a page."""
+    stored: StoredArray
 
-    def __getitem__(self, index: Index) -> Array:
-        import tifffile
-
-        axes = self.pages.ndim
-        numbers = np.asarray(self.pages[index[:axes]])
-        out = np.empty(np.broadcast_to(0, self.shape)[index].shape, self.dtype)
-        with reading(self.path, "TIFF"), tifffile.TiffFile(self.path) as file:
-            for place, number in np.ndenumerate(numbers):
-                out[place] = file.pages[int(number)].asarray()[index[axes:]]
-        return out
-
-
-@attrs.frozen
-class _TiffChunks:
-    """Large pages, of which only the strips or tiles in question are read."""
-
-    path: Path
-    shape: tuple[int, ...]
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.stored.shape[::-1]
 
     def __getitem__(self, index: Index) -> Array:
-        import tifffile
-        import zarr
+        return self.stored[index[::-1]].T
 
-        with (
-            reading(self.path, "TIFF"),
-            tifffile.TiffFile(self.path) as file,
-            file.series[0].aszarr(level=0) as store,
-        ):
-            return np.asarray(zarr.open_array(store, mode="r")[index])
+
+def is_numeric_image(array: Any) -> bool:
+    """Whether a variable holds numbers along two or more axes. MATLAB splits complex ones."""
+    if sum(length > 1 for length in getattr(array, "shape", None) or ()) < 2:
+        return False
+    return bool(array.dtype.kind in "buifc" or array.dtype.names == ("real", "imag"))

@@ -8,24 +8,26 @@ import numpy as np
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret.io import Image, affine_mm, read_nifti
+from claret.io import Image, open_image
 
 _SCREEN = {0: ((0, -1, 0), (0, 0, -1)), 1: ((-1, 0, 0), (0, 0, -1)), 2: ((-1, 0, 0), (0, -1, 0))}
 """By the world axis nearest to the slice's normal, where right and down point in RAS."""
 _WIDEST_MM = 130.0
 
 
-def read_anatomy(path: Path | str) -> Image:
-    """A NIfTI image as one volume with its position."""
-    values, nifti = read_nifti(Path(path))
-    header, image = nifti.header, Image(values, affine_mm(nifti))
-    if np.iscomplexobj(image.values) or image.values.dtype.names:
-        raise InputError(f"{path}: this is no anatomical image of gray values")
-    placed = header["qform_code"] or header["sform_code"]
-    if not placed or image.affine is None or not abs(np.linalg.det(image.affine)) > 0:
+def read_anatomy(path: Path | str, dataset: str | None = None) -> Image:
+    """An image of any medical format as one volume along x, y, z, with its position."""
+    image = open_image(path, dataset).gray()
+    if (
+        image.affine is None
+        or image.meta.get("unplaced")
+        or not abs(np.linalg.det(image.affine)) > 0
+    ):
         raise InputError(f"{path}: the image states no position, so no map can be laid over it")
-    volume = np.atleast_3d(image.values)
-    return Image(volume.reshape(*volume.shape[:3], -1)[..., 0], image.affine)
+    values = image.read("xyz", t=0, c=0)
+    if values.dtype.kind not in "buif":
+        raise InputError(f"{path}: this is no anatomical image of gray values")
+    return Image(values, image.affine)
 
 
 def _apply(affine: Array, points: Array) -> Array:

@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 from claret import Array, InputError
@@ -104,7 +105,10 @@ def write_ctc(
             mask[inside] = tracks[here][np.unique(labels[inside], return_inverse=True)[1]]
         else:
             mask = _markers(shape, voxels[here], tracks[here])
-        write_image(Image(mask), folder / f"mask{t:0{max(3, len(str(count)))}}.tif")
+        painted = Image(mask)
+        if images:
+            painted = attrs.evolve(images.image, source=mask, axes=images.image.space, times_s=None)
+        write_image(painted, folder / f"mask{t:0{max(3, len(str(count)))}}.tif")
 
 
 def _marker_shape(voxels: Array, frame: Array, count: int) -> tuple[int, ...]:

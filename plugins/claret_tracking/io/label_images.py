@@ -1,70 +1,80 @@
 """Images over time, as one stack or as a folder, and the detections in label images."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
 import pandas as pd
 
 from claret import Array, InputError
-from claret.io import read_image, tiff_spacing
+from claret.io import Image, list_images, open_image
 from claret.runtime import parallel_map
 from claret_tracking.io.tables import DetectionTable, check_spacing
 from claret_tracking.lineage import Detections
 
-IMAGE_SUFFIXES = (".tif", ".tiff", ".png", ".nii", ".nii.gz")
-
 
 @attrs.frozen(eq=False)
-class Series:
-    """Frames as ([z,] y, x). Those of a folder are read when they are needed."""
+class ImageSequence:
+    """Frames as ([z,] y, x), which are read when they are needed."""
 
-    frames: Sequence[Path] | Array
-    name: str = "the images"
-    spacing: tuple[float, ...] = ()
-    """The voxel size that the files state, if they do."""
+    image: Image
+    """The whole sequence, or the first of `files`."""
+    files: tuple[Path, ...] = ()
+    """One per frame, if the sequence is a folder."""
+    channel: int = 0
+    reading: Mapping[str, Any] = attrs.field(factory=dict)
 
     @classmethod
-    def open(cls, path: Path | str) -> Self:
-        """A stack (t, [z,] y, x), or a folder with a file per frame in numerical order."""
-        path = Path(path)
-        files = _image_files(path) if path.is_dir() else [path]
-        values, spacing = _read(files[0])
-        is_one_frame = values.ndim == 2 or (bool(spacing) and values.ndim == 3)
-        stated = tiff_spacing(files[0])
-        if stated.keys() >= {"y", "x"}:
-            spacing = tuple(stated.get(axis, stated["x"]) for axis in "zyx")
+    def open(cls, path: Path | str, channel: int | None = None, **reading: Any) -> Self:
+        """Open a stack, or a folder with a file per frame in numerical order.
+
+        Args:
+            path: A file of any image format, or a folder.
+            channel: Which to read, if there are several.
+            reading: `dataset` and `axes`, as for `claret.io.open_image`.
+        """
+        files = _frame_files(Path(path))
+        image = open_image(files[0], **reading)
         if len(files) > 1:
-            return cls(files, str(path), spacing[-values.ndim :])
-        if values.ndim == 4 and values.shape[1] == 1:
-            values = values[:, 0]
-        elif is_one_frame:
-            values = values[None]
-        return cls(values, str(files[0]), spacing[1 - values.ndim :])
+            image = image.with_axes("z")
+        else:
+            image = (image if reading.get("axes") else _with_time(image)).with_axes("t", "z", "tz")
+        if image.length("s") > 1 and issubclass(cls, LabelSeries):
+            raise InputError(f"{image.name}: it has color channels. Save one value per pixel")
+        if (channel is None and image.length("c") > 1) or (channel or 0) >= image.length("c"):
+            raise InputError(
+                f"{image.name}: it has {image.length('c')} channel(s). Choose one with --channel, "
+                f"from 0 to {image.length('c') - 1}, or name the axes with --axes"
+            )
+        return cls(image, tuple(files) if len(files) > 1 else (), channel or 0, reading)
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return str(self.files[0].parent) if self.files else self.image.name
 
     def __len__(self) -> int:
-        return len(self.frames)
+        return len(self.files) or self.image.length("t")
 
     def frame(self, t: int) -> Array:
-        """The values of one frame."""
-        frame = self.frames[t]
-        values = _read(frame)[0] if isinstance(frame, Path) else np.asarray(frame)
-        if values.ndim not in (2, 3):
-            raise InputError(f"{self.place(t)}: a frame must have 2 or 3 axes, not {values.shape}")
-        return values
+        """The values of one frame; of colors, the brightest."""
+        image = (
+            open_image(self.files[t], **self.reading).with_axes("z") if self.files else self.image
+        )
+        at = {"c": self.channel} if self.files else {"c": self.channel, "t": t}
+        colors = image.read("s" + image.space, s=slice(3), **at)
+        return np.asarray(colors.max(axis=0) if len(colors) > 2 else colors[0])
 
     def place(self, t: int) -> str:
         """A frame's name in messages."""
-        return (
-            str(self.frames[t]) if isinstance(self.frames[t], Path) else f"{self.name}, frame {t}"
-        )
+        return str(self.files[t]) if self.files else f"{self.name}, frame {t}"
 
 
 @attrs.frozen(eq=False)
-class LabelSeries(Series):
+class LabelSeries(ImageSequence):
     """0 is the background. A frame of only 0 and 1, or 0 and 255, is a mask of connected cells."""
 
     def frame(self, t: int) -> Array:
@@ -83,7 +93,7 @@ class LabelSeries(Series):
     def measure(self, spacing: Sequence[float] = ()) -> DetectionTable:
         """Each cell's center and volume, in the units of `spacing`, ([z,] y, x)."""
         shape = self.frame(0).shape
-        scale = check_spacing(spacing or self.spacing, len(shape), self.name)
+        scale = check_spacing(spacing or self.image.sizes(self.image.space), len(shape), self.name)
         frames = {t: t for t in range(len(self))}
         found = parallel_map(_measure, frames, (self, shape), "Measuring").values()
         t, label, centers, voxels = map(np.concatenate, zip(*found, strict=True))
@@ -98,7 +108,7 @@ class LabelSeries(Series):
 
 
 def _measure(
-    t: int, shared: tuple[Series, tuple[int, ...]], rng: np.random.Generator
+    t: int, shared: tuple[ImageSequence, tuple[int, ...]], rng: np.random.Generator
 ) -> tuple[Array, ...]:
     series, shape = shared
     values = series.frame(t)
@@ -113,23 +123,20 @@ def _measure(
     return np.full(len(labels), t), labels, np.column_stack(sums) / voxels[:, None], voxels
 
 
-def _read(path: Path) -> tuple[Array, tuple[float, ...]]:
-    image = read_image(path)
-    if image.affine is not None:
-        return image.values.T, image.spacing[::-1]
-    if image.values.ndim > 2 and image.values.shape[-1] <= 4:
-        raise InputError(f"{path}: it has color channels. Save one value per pixel")
-    return image.values, ()
+def _with_time(image: Image) -> Image:
+    """Programs call the planes of a plain stack slices or channels. Here they are its frames."""
+    stacked = [axis for axis, n in zip(image.axes, image.shape, strict=True) if n > 1][:-2]
+    is_volume = "z" in image.spacing and not image.meta.get("plain_stack")
+    if image.affine is None and (stacked == ["c"] or (stacked == ["z"] and not is_volume)):
+        return attrs.evolve(image, axes=image.axes.replace("t", "?").replace(stacked[0], "t"))
+    return image
 
 
-def _image_files(folder: Path) -> list[Path]:
+def _frame_files(path: Path) -> list[Path]:
     """Those named as ``claret segment`` names label images, if there are any, or else all."""
-    files = [f for f in folder.iterdir() if f.name.lower().endswith(IMAGE_SUFFIXES)]
-    files = [file for file in files if not file.name.startswith(".")]
+    files = list_images(path)
     files = [file for file in files if "_labels." in file.name] or files
-    if not files:
-        raise InputError(f"{folder}: it holds no TIFF, PNG or NIfTI images")
     if len(kinds := {re.sub(r"\d+", "#", file.name.lower()) for file in files}) > 1:
         a, b, *_ = sorted(kinds)
-        raise InputError(f"{folder}: frames' names may differ only in numbers, unlike {a} and {b}")
-    return sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.name)])
+        raise InputError(f"{path}: frames' names may differ only in numbers, unlike {a} and {b}")
+    return files

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import claret
-from claret.io import Image, open_tiff, read_image, tiff_array, write_image
+from claret.io import Image, open_image, write_image
 
 VOLUMES = arrays.arrays(
     st.sampled_from(["u1", "i2", "u2", "i4", "f4", "f8"]),
@@ -18,7 +18,7 @@ VOLUMES = arrays.arrays(
 @given(VOLUMES, st.sampled_from(["a.nii", "a.nii.gz", "a.tif"]))
 def test_an_image_survives_writing_and_reading(tmp_path_factory, values, name):
     write_image(Image(values), path := tmp_path_factory.mktemp("image") / name)
-    np.testing.assert_array_equal(read_image(path).values, values, strict=True)
+    np.testing.assert_array_equal(open_image(path).values, values, strict=True)
 
 
 @given(st.sampled_from(["u1", "i2", "f4"]), st.sampled_from("<>"), st.integers(1, 150))
@@ -26,7 +26,7 @@ def test_scaled_and_byte_swapped_nifti_is_read_as_nibabel_does(tmp_path_factory,
     values = np.random.default_rng(side).normal(500, 90, (side, side, 30))
     image = nibabel.Nifti1Image(values, None, nibabel.Nifti1Header(endianness=order), dtype=kind)
     nibabel.save(image, path := tmp_path_factory.mktemp("image") / "a.nii.gz")
-    np.testing.assert_array_equal(read_image(path).values, nibabel.load(path).dataobj)
+    np.testing.assert_array_equal(open_image(path).values, nibabel.load(path).dataobj)
 
 
 def test_a_flipped_bit_in_a_gzipped_image_is_noticed(tmp_path):
@@ -36,7 +36,7 @@ def test_a_flipped_bit_in_a_gzipped_image_is_noticed(tmp_path):
     content[-999] ^= 1
     path.write_bytes(content)
     with pytest.raises(claret.InputError, match="CRC"):
-        read_image(path)
+        open_image(path).values  # noqa: B018
 
 
 @pytest.mark.parametrize(("frames", "message"), [(5, "cut short"), (10**9, "past the limit")])
@@ -45,7 +45,7 @@ def test_an_ome_tiff_that_claims_more_planes_than_it_has_is_refused(tmp_path, fr
     tifffile.imwrite(path, np.ones((2, 9, 9), "u1"), metadata={"axes": "TYX"})
     tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="2"', f'SizeT="{frames}"'))
     with pytest.raises(claret.InputError, match=message):
-        read_image(path)
+        open_image(path).values  # noqa: B018
 
 
 @pytest.mark.parametrize("compression", [None, "zlib"])
@@ -57,7 +57,7 @@ def test_a_plain_stack_that_is_cut_anywhere_is_refused(tmp_path, compression):
     for length in range(1, len(whole) - 16, 5):
         path.write_bytes(whole[:length])
         with pytest.raises(claret.InputError):
-            read_image(path)
+            open_image(path).values  # noqa: B018
 
 
 @given(
@@ -68,13 +68,11 @@ def test_a_plain_stack_that_is_cut_anywhere_is_refused(tmp_path, compression):
 def test_a_part_of_a_tiff_is_that_of_the_array(tmp_path_factory, index, layout, kind):
     values, path = np.arange(5**4, dtype="u2").reshape([5] * 4), tmp_path_factory.mktemp("a") / "a"
     tifffile.imwrite(path, values, **layout, **kind)
-    with open_tiff(path) as file:
-        stored = tiff_array(path, file)
+    stored = open_image(path).source
     np.testing.assert_array_equal(stored[index], values[index])
 
 
 def test_a_part_of_a_huge_compressed_page_is_that_of_the_array(tmp_path):
     values = np.add.outer(*[np.arange(3000, dtype="u2")] * 2)
     tifffile.imwrite(path := tmp_path / "a.tif", values, compression="zlib")
-    with open_tiff(path) as file:
-        assert np.array_equal(tiff_array(path, file)[7:90, 2900:], values[7:90, 2900:])
+    assert np.array_equal(open_image(path).source[7:90, 2900:], values[7:90, 2900:])
