@@ -1,17 +1,18 @@
 from .base.classifier import Classifier
 from .base.comparison import Comparison, Correction, PairTest
 from .base.component import Component, Parameter, create, linear, logarithmic, parameter
-from .base.data import Array, Block, Samples, Split
+from .base.data import Array, Block, Samples, Split, patient_weights
 from .base.predictions import Predictions
 from .base.preprocessor import LearningPreprocessor, Preprocessor, Transform
 from .base.source import Answer, BlockPrediction, DataSource
 from .base.statistic import Statistic
 from .base.storage import Archive, LoadFunctor, SaveFunctor
-from .errors import Aborted, InputError, PluginError
+from .errors import Aborted, ClaretWarning, InputError, PluginError
 from .registry import installed
 from .report.study_report import write_report
 from .runtime.settings import Monitor, using
 from .stats.manager import StatsDataManager
+from .stats.rates import wilson_interval
 from .stats.results import (
     AllPairsClassifierStats,
     Estimate,
@@ -19,6 +20,7 @@ from .stats.results import (
     SingleClassifierStats,
     SingleFoldStats,
 )
+from .stats.roc import auc
 from .suite.classifier_manager import ClassifierManager
 from .suite.contender import Contender
 from .suite.data.opening import Data, from_arrays, open_data
@@ -31,6 +33,7 @@ from .suite.results.compare import compare_studies
 from .suite.study import Study
 from .suite.suite_file import load_suite, suite_from, suite_path
 from .suite.train_test_suite import TrainTestSuite
+from .suite.training.calibration import fit_logistic
 from .suite.training.fitting import Fit, Recipe, fit_classifier
 from .suite.training.trained import TrainedClassifier
 
@@ -43,6 +46,7 @@ __all__ = [
     "Block",
     "BlockPrediction",
     "ClaretClassifier",
+    "ClaretWarning",
     "Classifier",
     "ClassifierManager",
     "ClassifierParameterManager",
@@ -82,9 +86,11 @@ __all__ = [
     "TrainedClassifier",
     "Transform",
     "Whitening",
+    "auc",
     "compare_studies",
     "create",
     "fit_classifier",
+    "fit_logistic",
     "from_arrays",
     "installed",
     "linear",
@@ -92,8 +98,10 @@ __all__ = [
     "logarithmic",
     "open_data",
     "parameter",
+    "patient_weights",
     "suite_from",
     "suite_path",
     "using",
+    "wilson_interval",
     "write_report",
 ]

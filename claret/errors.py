@@ -21,6 +21,10 @@ class MissingExtra(InputError):
     """An optional dependency is not installed."""
 
 
+class ClaretWarning(UserWarning):
+    """The work finished, but without a part that was asked for, such as a grid value."""
+
+
 class Aborted(Exception):
     """The abort callback asked to stop."""
 

@@ -30,7 +30,7 @@ def frame(**how):
 
 def study(classifiers=("ridge", "pcr"), data=None, **suite):
     """A quick study."""
-    return claret.TrainTestSuite(classifiers, **{"folds": 4} | suite).run(
+    return claret.TrainTestSuite(classifiers, **{"folds": 4, "repeats": 1} | suite).run(
         frame() if data is None else data
     )
 

@@ -66,6 +66,13 @@ class Classifier(Component):
         """An error estimate that needs no folds (out-of-bag, GCV), for ``tuning = "thesis"``."""
         return None
 
+    def holds_rows(self, model: Any) -> bool:
+        """Whether training rows can be read from the model, scaled or not.
+
+        A study keeps such a model only if it is in use or was asked for, and never shares it.
+        """
+        return False
+
     def why_unsavable(self) -> str | None:
         """Why its models cannot be stored, if so. It is then compared with the others only."""
         return None

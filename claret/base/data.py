@@ -86,6 +86,44 @@ class Samples:
         features, labels, patients, weights = (part[rows] for part in parts)
         return Samples(features, labels, patients, weights, self.n_classes)
 
+    def evenly_weighted_rows(self) -> Array:
+        """Row numbers for a learner that takes no row weights: heavy rows repeat, light ones thin.
+
+        Returns:
+            As many row numbers of each class as it has rows, by systematic sampling within the
+            class. With equal weights in a class, each of its rows occurs once.
+        """
+        picks = []
+        for label in np.unique(self.labels):
+            rows = np.flatnonzero(self.labels == label)
+            edges = np.cumsum(self.weights[rows]) / self.weights[rows].mean()
+            picks.append(rows[np.searchsorted(edges, np.arange(len(rows)) + 0.5)])
+        return np.sort(np.concatenate(picks))
+
+
+def patient_weights(labels: Array, patients: Array) -> Array:
+    """Row weights under which every patient counts equally.
+
+    Within a class, each patient's rows have the same total. The classes' totals follow their mean
+    share of a patient's rows, so that precision and probabilities keep their meaning.
+
+    Args:
+        labels: (rows,) class numbers.
+        patients: (rows,) patient numbers or names.
+
+    Returns:
+        (rows,) weights with a mean of 1.
+    """
+    if not len(labels):
+        return np.ones(0)
+    patients = np.unique(patients, return_inverse=True)[1]
+    rows = np.zeros((patients.max() + 1, labels.max() + 1))
+    np.add.at(rows, (patients, labels), 1)
+    shares = (rows / rows.sum(axis=1, keepdims=True)).mean(axis=0)
+    holders = np.count_nonzero(rows, axis=0)
+    weights = len(labels) * shares[labels] / (holders[labels] * rows[patients, labels])
+    return np.ones(len(labels)) if np.ptp(weights) < 1e-9 else np.asarray(weights)
+
 
 @attrs.frozen(eq=False)
 class Split:

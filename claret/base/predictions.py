@@ -1,9 +1,14 @@
 """Held-out predictions: what statistics and pair tests are computed from."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import attrs
 import numpy as np
 
 from claret.base.data import Array
+
+_PER_ROW = ("labels", "scores", "probabilities", "decisions", "patients", "folds", "weights")
 
 
 @attrs.frozen(eq=False)
@@ -23,6 +28,12 @@ class Predictions:
     """The fold that held each row out; all 0 for a separate test set."""
     positive: int
     """The number of the positive class."""
+    weights: Array = attrs.field(
+        default=attrs.Factory(lambda self: np.ones(len(self.labels)), takes_self=True)
+    )
+    """How much each row counts in a statistic. By default a suite gives `patient_weights`."""
+    by_site: bool = False
+    """Whether the folds are sites, so that only rows of the same fold may be compared."""
 
     @property
     def n_classes(self) -> int:
@@ -44,9 +55,15 @@ class Predictions:
 
     def take(self, rows: Array) -> "Predictions":
         """Some of the rows."""
-        fields = attrs.asdict(self, recurse=False, filter=lambda field, _: field.name != "positive")
-        return attrs.evolve(self, **{name: values[rows] for name, values in fields.items()})
+        return attrs.evolve(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
 
     def by_fold(self) -> list["Predictions"]:
         """The rows of each fold."""
-        return [self.take(self.folds == fold) for fold in np.unique(self.folds)]
+        plain = attrs.evolve(self, by_site=False)
+        return [plain.take(self.folds == fold) for fold in np.unique(self.folds)]
+
+    @classmethod
+    def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """The rows of several folds, one after the other."""
+        arrays: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _PER_ROW}
+        return attrs.evolve(parts[0], **arrays)

@@ -25,6 +25,10 @@ class Answer:
     """Class numbers."""
     beats_guessing: bool = True
     """Whether the study showed that on held-out patients."""
+    per_patient: bool = False
+    """Whether the study judged patients, so that the answer should be one per patient too."""
+    threshold: float | None = None
+    """Of two classes, the probability above which the positive one is called."""
 
     def cautions(self) -> list[str]:
         """What to tell whoever reads the answer."""
@@ -86,6 +90,19 @@ class DataSource(Component):
         self, predictions: Sequence[BlockPrediction], memory: Any, out: Path, report: bool
     ) -> Mapping[str, Any]:
         """Create the file or folder `out`, and return a summary of plain values."""
+
+    def tabulate(self, prediction: BlockPrediction, task: str, memory: Any) -> Mapping[str, Any]:
+        """One task's answer as the columns of `Study.predict`."""
+        return prediction.answers[task].columns()
+
+    def shareable(self, memory: Any) -> Any:
+        """`memory` for a copy to pass on: without patients' names or values of single rows.
+
+        By default the fields ``patients`` and ``fingerprints`` of an attrs class are emptied.
+        """
+        fields = attrs.fields_dict(type(memory)) if attrs.has(type(memory)) else {}
+        private = [name for name in ("patients", "fingerprints") if name in fields]
+        return attrs.evolve(memory, **dict.fromkeys(private, ())) if private else memory
 
     def describe(self, memory: Any) -> Sequence[str]:
         """Sentences on the training data, for the summary and the report."""

@@ -29,7 +29,10 @@ class Statistic(Component):
 
     @abstractmethod
     def compute(self, predictions: Predictions) -> float | None:
-        """The value, or None where it is undefined, as for a fold that lacks a class."""
+        """The value, or None where it is undefined, as for a fold that lacks a class.
+
+        Weigh the rows by ``predictions.weights``, or patients with many rows will dominate.
+        """
 
     def resampled(self, predictions: Predictions, counts: Array) -> Array:
         """The value for each row of `counts`, the patients' multiplicities; NaN if undefined."""

@@ -14,10 +14,20 @@ from claret.suite.study import Study
 @command(output="The HTML file.", report=False)
 @click.argument("studies", nargs=-1, required=True, type=INPUT)
 @click.option("--task", help="Which task, if the studies have several.")
-def compare(studies: tuple[Path, ...], out: Output, task: str | None) -> Summary:
-    """Rank the classifiers of several STUDIES, each on other patients, by Friedman's test."""
+@click.option(
+    "--other-patients", is_flag=True, help="Equal names in two studies are different people."
+)
+def compare(
+    studies: tuple[Path, ...], out: Output, task: str | None, other_patients: bool
+) -> Summary:
+    """Rank the classifiers of several STUDIES by Friedman's test.
+
+    Studies that share patients count as one.
+    """
     out.must_end_in(".html", ".htm")
-    comparison = compare_studies({str(path): Study.load(path) for path in studies}, task)
+    comparison = compare_studies(
+        {str(path): Study.load(path) for path in studies}, task, other_patients
+    )
     with out.staged() as scratch:
         comparison_page(comparison).write(scratch)
     ranks = [f"{rank:5.2f}  {name}" for name, rank in comparison.ranking.mean_ranks.items()]

@@ -14,8 +14,8 @@ import click
 
 from claret.cli.interruption import interruptibly
 from claret.cli.options import FURTHER_OUTPUT, Command
-from claret.errors import InputError
-from claret.io.storage.output import check_output, staged
+from claret.errors import InputError, listed
+from claret.io.storage.output import check_output, left_behind, staged
 
 
 class BadInput(click.ClickException):
@@ -83,6 +83,11 @@ def command(
                     summary = interruptibly(work, runtime)
             except (InputError, OSError) as error:
                 raise BadInput(str(error)) from error
+            except SystemExit:
+                if output and (kept := _resume_folder(arguments["out"])).exists():
+                    note = f"Finished steps are in {kept}. Repeat the command, or delete that."
+                    click.echo(note, err=True)
+                raise
             except MemoryError as error:
                 raise BadInput("There is not enough memory for this input") from error
             click.echo(json.dumps(_plain(summary.data)) if as_json else "\n".join(summary.lines))
@@ -118,8 +123,9 @@ def _options(output: str | None, report: bool) -> list[click.Option]:
             ["-o", "--output", "out"], type=Path, metavar="PATH", required=True, help=output
         ),
         click.Option(["--force"], is_flag=True, help="Replace existing output."),
-        *[click.Option(["--no-report"], is_flag=True, help="Write no report.")] * report,
     ]
+    if report:
+        writing.append(click.Option(["--no-report"], is_flag=True, help="Write no report."))
     return writing + common if output else common
 
 
@@ -132,6 +138,11 @@ def _checked_output(arguments: dict[str, Any], declared: Sequence[click.Paramete
     return Output(path, force, not arguments.pop("no_report", False), inputs)
 
 
+def _resume_folder(out: Output) -> Path:
+    target = out.path.resolve()
+    return target.with_name(f".claret-resume-{target.name[:100]}")
+
+
 def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -> Summary:
     """Keep finished steps beside the output until the command succeeds or refuses its input."""
     if "out" not in arguments:
@@ -140,7 +151,7 @@ def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -
     from claret.runtime import using
 
     target = arguments["out"].path.resolve()
-    checkpoints = Checkpoints(target.with_name(f".claret-resume-{target.name[:100]}"))
+    checkpoints = Checkpoints(_resume_folder(arguments["out"]))
     try:
         with using(checkpoints=checkpoints):
             summary = function(**arguments)
@@ -149,6 +160,14 @@ def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -
             checkpoints.clear()
         raise
     checkpoints.clear()
+    if others := left_behind(target.parent):
+        note = (
+            f"Other runs keep their work, which can hold patients' data, in {listed(others)}. "
+            "Repeat an interrupted command to finish it, or delete its folder."
+        )
+        summary = attrs.evolve(
+            summary, data={**summary.data, "left_behind": others}, lines=[*summary.lines, note]
+        )
     if not (reused := len(checkpoints.reused)):
         return summary
     lines = [f"Resumed an interrupted run: {reused} steps were finished.", *summary.lines]

@@ -19,13 +19,15 @@ def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
             f"Task “{name}”",
             frames.overview(task)[columns].rename_axis(None).to_string(),
             f"Best: {task.winner.name}. {findings.against_guessing(task)}",
-            *[findings.correction(task)] * (len(task.classifiers) > 1),
+            *([findings.correction(task)] if len(task.classifiers) > 1 else []),
             *findings.against_others(task),
             findings.basis(task, study.unit),
+            *([sites.to_string(index=False)] if len(sites := frames.sites(task)) else []),
             findings.classes(task),
+            *findings.threshold(task),
             *task.notes,
-            *findings.failures(task),
-            *(findings.verdict(task, verdict) for verdict in task.verdicts),
+            *task.failure_notes(),
+            *(findings.limit(task, verdict) for verdict in task.verdicts),
             "",
         ]
     lines += [

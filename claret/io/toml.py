@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, get_origin
 
 import attrs
 import cattrs
+import charset_normalizer
 
 from claret.base.component import Parameter
 from claret.errors import InputError, listed, reading
@@ -16,9 +17,9 @@ _LITERAL: Any = Literal
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The file's tables."""
+    """The file's tables, in whichever encoding the shell or the editor saved it."""
     with reading(path, "TOML"):
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(str(charset_normalizer.from_path(path).best()))
 
 
 def structure(settings: Mapping[str, Any], cls: type[T]) -> T:

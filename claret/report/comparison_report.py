@@ -5,6 +5,7 @@ from typing import Any
 import attrs
 import pandas as pd
 
+from claret.errors import listed
 from claret.report.curves import short
 from claret.report.page import Page
 from claret.report.style import color
@@ -16,8 +17,10 @@ from claret.suite.results.compare import StudyComparison
 def conclusion(comparison: StudyComparison) -> str:
     """The result in a sentence or two."""
     ranking = comparison.ranking
+    sets = map(listed, comparison.joined)
+    joined = "".join(f"{names} share patients, and count as one study. " for names in sets)
     start = (
-        f"Over {len(comparison.values)} studies, {next(iter(ranking.mean_ranks))} has the best "
+        f"{joined}Over {len(comparison.values)} studies, {next(iter(ranking.mean_ranks))} has the best "
         f"mean rank in {comparison.metric}. "
         f"Friedman's test gives χ² = {ranking.chi2:.2f}, p = {ranking.p:.3g}"
     )

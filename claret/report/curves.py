@@ -45,7 +45,10 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
     for number, (name, found, k) in enumerate(lines):
         member = found.labels == k
         if member.any() and not member.all():
-            curve, style = RocCurve.of(found.scores[:, k], member), {"color": color(number)}
+            curve, style = (
+                RocCurve.of(found.scores[:, k], member, found.weights),
+                {"color": color(number)},
+            )
             path = curve.false_positive_rate + curve.sensitivity
             kept = np.unique(
                 np.searchsorted(path, np.linspace(0, 2, _POINTS)).clip(0, len(path) - 1)
@@ -54,7 +57,9 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
                 curve.false_positive_rate[kept], curve.sensitivity[kept], **style
             )
             precision.plot(curve.sensitivity[kept], curve.precision[kept], **style)
-            calibration.plot(*_reliability(found.probabilities[:, k], member), ".-", **style)
+            calibration.plot(
+                *_reliability(found.probabilities[:, k], member, found.weights), ".-", **style
+            )
     for axes, title, x, y in (
         (roc, "ROC", "1 − specificity", "Sensitivity"),
         (precision, "Precision–recall", "Sensitivity (recall)", "Precision"),
@@ -66,12 +71,13 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
     figure.legend(drawn.values(), map(short, drawn), loc="outside lower center", ncols=7)
 
 
-def _reliability(probabilities: Array, member: Array) -> tuple[Array, Array]:
+def _reliability(probabilities: Array, member: Array, weights: Array) -> tuple[Array, Array]:
     """Mean probability and observed share in each tenth of the scale that has five rows."""
     bins = np.minimum(probabilities * 10, 9).astype(int)
-    rows = np.bincount(bins)
+    rows, totals = np.bincount(bins), np.bincount(bins, weights)
     means = (
-        np.bincount(bins, values)[rows >= 5] / rows[rows >= 5] for values in (probabilities, member)
+        np.bincount(bins, values * weights)[rows >= 5] / totals[rows >= 5]
+        for values in (probabilities, member)
     )
     return next(means), next(means)
 

@@ -1,21 +1,32 @@
 """A task's result in plain words, for the report's first screen and the terminal."""
 
 from claret.errors import listed
-from claret.stats.results import ALPHA, LimitCheck
+from claret.stats.results import LimitCheck
 from claret.suite.results.records import TaskResult
 
 
 def basis(task: TaskResult, unit: str) -> str:
     """What the figures rest on, and what they count."""
     held_out = task.best.predictions
+    if not len(held_out.labels):
+        return f"This is a shared copy of a study of {task.patients:,} patients. {in_use(task)}"
     patients, rows = len(set(held_out.patients.tolist())), len(held_out.labels)
     how = f"{len(task.fold_names)} folds" if held_out.cross_validated else "a separate test set"
+    if task.repeats > 1:
+        how += f", and are the mean of {task.repeats} repeats"
+    if held_out.by_site:
+        how += " by site. AUC, sensitivity and specificity are judged within sites"
     if patients == rows:
         counted = f"The figures are per patient, and rest on {patients:,} patients"
     elif task.per_patient:
         counted = (
             f"The figures are per patient: each patient's {unit}s of one class are averaged. "
             f"They rest on {patients:,} patients"
+        )
+    elif task.equal_patients:
+        counted = (
+            f"The figures are per {unit}, and every patient counts equally. "
+            f"They rest on {patients:,} patients with {rows:,} {unit}s"
         )
     else:
         counted = (
@@ -43,25 +54,25 @@ def against_guessing(task: TaskResult) -> str:
     """Whether the winner beats guessing, as a sentence."""
     if task.beats_guessing():
         return "It beats guessing: its AUC is clearly above the 0.5 of a coin, and 1 is perfect."
+    if (interval := task.winner.estimates["auc"].interval) and interval[0] > 0.5:
+        return (
+            f"It is not shown to beat guessing: the best of {len(task.classifiers)} useless "
+            "classifiers could do as well by luck."
+        )
     return "It is not shown to beat guessing: the data cannot rule out an AUC of 0.5."
 
 
 def against_others(task: TaskResult) -> list[str]:
     """Which classifiers are really worse than the winner."""
-    best, groups = task.winner.name, dict[str, list[str]]()
-    for name in task.classifiers:
-        pair = task.pairs.between(best, name, task.metric)
-        if name != best:
-            sign = (1 if pair and pair.a == best else -1) * (1 if task.higher_is_better else -1)
-            worse = pair and pair.p_adjusted < ALPHA and sign * pair.comparison.difference > 0
-            groups.setdefault("worse" if worse else "open", []).append(name)
+    undecided = [name for name in task.classifiers if name not in (task.winner.name, *task.worse)]
+    groups = {"worse": task.worse, "open": undecided}
     sentences = {
         "worse": f"Significantly worse in {task.titles[task.metric]}: {{}}.",
         "open": "Not shown to be worse: {}. That does not make them equal; more patients might "
         "tell them apart.",
     }
     return [
-        text.replace("{}", listed(groups[key])) for key, text in sentences.items() if key in groups
+        text.replace("{}", listed(groups[key])) for key, text in sentences.items() if groups[key]
     ]
 
 
@@ -74,7 +85,7 @@ def correction(task: TaskResult) -> str:
     )
 
 
-def verdict(task: TaskResult, found: LimitCheck) -> str:
+def limit(task: TaskResult, found: LimitCheck) -> str:
     """Pass or fail on one acceptance limit."""
     title = task.titles.get(found.statistic, found.statistic)
     bound = "cannot be computed" if found.bound is None else f"is {found.bound:.3f}"
@@ -84,6 +95,22 @@ def verdict(task: TaskResult, found: LimitCheck) -> str:
     )
 
 
-def failures(task: TaskResult) -> list[str]:
-    """The classifiers that did not finish."""
-    return [f"{name} failed and is left out: {cause}" for name, cause in task.failures.items()]
+def threshold(task: TaskResult) -> list[str]:
+    """The probability at which the final model calls the positive class, if there are two."""
+    if (value := task.classifiers[task.in_use].final.threshold) is None:
+        return []
+    return [
+        f"The threshold is {value:.3g}: {task.in_use} calls “{task.positive}” when its "
+        f"probability is above that."
+    ]
+
+
+def in_use(task: TaskResult) -> str:
+    """Which classifier predicts by default."""
+    if task.substitute is None:
+        return f"It predicts with {task.in_use}."
+    value = task.classifiers[task.in_use].stats.estimates[task.metric]
+    return (
+        f"It predicts with {task.in_use}, {task.titles[task.metric]} {value}, because it has no "
+        f"model of the winner, {task.winner.name}."
+    )

@@ -1,40 +1,126 @@
 """How a study was done, in a form to publish."""
 
+from collections.abc import Iterator
+
 from claret.errors import listed
+from claret.stats.per_patient import per_patient
+from claret.stats.student import TRAINING_INFLATION
+from claret.stats.verdict import training_factor
+from claret.suite.results.records import TaskResult
 from claret.suite.study import Study
 
 
 def methods_paragraph(study: Study) -> str:
-    """The design, the tests, the versions and the seed."""
-    task, suite = next(iter(study.tasks.values())), study.suite
-    held_out = task.best.predictions
-    tests = dict.fromkeys(pair.test for each in study.tasks.values() for pair in each.pairs.pairs)
-    sentences = [
-        f"We compared {listed(task.classifiers, most=50)} by {task.titles[task.metric]},",
-        f"using {len(task.fold_names)}-fold cross-validation that kept each patient in one fold."
-        if held_out.cross_validated
-        else "on a separate test set of other patients.",
-        f"Parameters were tuned in each training set, on {suite['inner_folds']} folds by patient."
+    """The design, the estimates, the tests, the versions and the seed."""
+    tasks = {name: " ".join(_of_task(task, study)) for name, task in study.tasks.items()}
+    texts = list(dict.fromkeys(tasks.values()))
+    if len(texts) > 1:
+        texts = [f"Task “{name}”: {text}" for name, text in tasks.items()]
+    versions = listed((f"{name} {version}" for name, version in study.versions.items()), 50)
+    refit = "The final models were refitted on all data."
+    end = f"{refit} We used {versions}, with the seed {study.seed}."
+    return " ".join([*texts, end])
+
+
+def _of_task(task: TaskResult, study: Study) -> Iterator[str]:
+    yield f"We compared {listed(task.classifiers, most=50)} by {task.titles[task.metric]},"
+    yield _design(task)
+    yield from _training(task, study)
+    yield from _intervals(task)
+    yield from _tests(task)
+
+
+def _design(task: TaskResult) -> str:
+    held_out, folds = task.best.predictions, len(task.fold_names)
+    if held_out.by_site:
+        return (
+            f"holding out each of {folds} sites in turn. AUC, sensitivity and specificity were "
+            "computed within the sites that have both classes, and averaged with Mantel–Haenszel "
+            "weights; the other figures pool the sites."
+        )
+    if not held_out.cross_validated:
+        return "on a separate test set of other patients."
+    design = f"using {folds}-fold cross-validation that kept each patient in one fold."
+    if task.repeats > 1:
+        design += (
+            f" It was repeated {task.repeats} times with new folds, and each figure and each end "
+            "of its interval is the mean over the repeats."
+        )
+    return design
+
+
+def _training(task: TaskResult, study: Study) -> Iterator[str]:
+    suite, unit = study.suite, study.unit
+    if task.rows > task.patients:
+        yield (
+            f"In fitting and in the figures, each patient's {unit}s of one class had the "
+            "same total weight."
+            if task.equal_patients
+            else f"Every {unit} had the same weight."
+        )
+        if task.per_patient:
+            yield f"For the figures, each patient's {unit}s of one class became one mean case."
+    yield (
+        f"Parameters were tuned in each training set, "
+        f"on up to {suite['inner_folds']} folds by patient."
         if suite["tuning"] == "nested"
         else "Parameters were tuned once, on the first training set, by each classifier's own "
-        "error estimate; under cross-validation that makes the figures optimistic.",
-        "Probabilities were calibrated (Platt) on patients held out in each training set.",
-        f"Class weights were {suite['class_weights']}." if suite["class_weights"] else "",
-        f"Each training set's threshold was set for a sensitivity of {suite['sensitivity']}."
-        if suite["sensitivity"]
-        else "",
-        "The 95% intervals treat patients as the independent units, with Obuchowski's variance for "
-        "the AUC (Bandos's where each patient has one row), widened under cross-validation.",
-        f"Pairs were compared by these tests, with {suite['correction'].title()}'s correction: "
-        f"{listed(tests)}. The best classifier's figures were corrected for its selection by a "
-        "bootstrap of the held-out predictions over patients."
-        if tests
-        else "",
-        "The final models were refitted on all data.",
-        f"We used {listed((f'{name} {version}' for name, version in study.versions.items()), 50)},",
-        f"with the seed {study.seed}.",
-    ]
-    return " ".join(filter(None, sentences))
+        "error estimate; under cross-validation that makes the figures optimistic."
+    )
+    yield "Probabilities were calibrated (Platt) on patients held out in each training set."
+    if suite["class_weights"]:
+        yield f"Class weights were {suite['class_weights']}."
+    if suite["sensitivity"]:
+        yield f"Each training set's threshold was set for a sensitivity of {suite['sensitivity']}."
+
+
+def _intervals(task: TaskResult) -> Iterator[str]:
+    held_out = task.best.predictions
+    judged = per_patient(held_out) if task.per_patient else held_out
+    if held_out.by_site:
+        variance = "a jackknife variance"
+    elif len(task.classes) == 2 and judged.clusters.max() + 1 == len(judged.labels):
+        variance = "Bandos's variance"
+    else:
+        variance = "Obuchowski's variance"
+    yield (
+        f"The 95% intervals treat patients as the independent units: the AUC's has {variance} on "
+        "the logit scale, those of rates are Wilson's for the effective sample size, and others "
+        "are bootstrap percentiles."
+    )
+    if held_out.by_site:
+        yield "The variance of rates includes that between sites."
+    if held_out.cross_validated:
+        yield f"The variances of the AUC and of rates were multiplied by {TRAINING_INFLATION}."
+        if len(task.classes) == 2:
+            yield (
+                "Where the most probable class is called, the intervals of sensitivity and "
+                "specificity allow for the final model's threshold to favor the commoner class."
+            )
+
+
+def _tests(task: TaskResult) -> Iterator[str]:
+    if task.against_best:
+        factor = "2"
+        if not task.best.predictions.cross_validated:
+            tested = int(task.best.predictions.clusters.max()) + 1
+            factor = f"{training_factor(tested, task.patients - tested):.3g}"
+        yield (
+            "The best classifier was tested against each other one by a t test of the paired "
+            f"difference, with {factor} times its jackknife variance over patients and a step-down "
+            "max-t adjustment over all pairs."
+        )
+    if tests := dict.fromkeys(pair.test for pair in task.pairs.pairs):
+        yield (
+            f"All pairs were compared{' on the first repeat' if task.repeats > 1 else ''} by these "
+            f"tests, with {task.pairs.correction.title()}'s correction: {listed(tests)}."
+        )
+    if len(task.classifiers) > 1:
+        yield (
+            "The best classifier's figures were corrected for its selection by a bootstrap of the "
+            "held-out predictions over patients. It was said to beat guessing if its corrected AUC "
+            "interval lay above 0.5 and a one-sided max-t test over them all gave p < 0.025."
+        )
 
 
 def preprocessor_tree(study: Study) -> str:

@@ -1,6 +1,7 @@
 """The report of a study: the answer first, then the evidence."""
 
 import math
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from claret.report import curves, findings, model_figures
 from claret.report.methods import methods_paragraph, preprocessor_tree
 from claret.report.page import Page
 from claret.stats.manager import HEADLINE
+from claret.stats.results import PairClassifierStats
 from claret.suite.results import frames
 from claret.suite.results.records import TaskResult
 from claret.suite.study import Study
@@ -37,6 +39,9 @@ def study_page(study: Study) -> Page:
         page.bullets(study.notes)
     for name, task in study.tasks.items():
         page.heading(f"Details for “{name}”")
+        _overview(page, task)
+        if study.is_shared_copy:
+            continue
         _performance(page, task)
         _spread(page, task, study.unit)
         _pairs(page, task)
@@ -44,8 +49,9 @@ def study_page(study: Study) -> Page:
         _channels(page, task)
     page.heading("Preprocessors")
     page.preformatted(preprocessor_tree(study))
-    page.heading("Methods")
-    page.paragraph(methods_paragraph(study))
+    if not study.is_shared_copy:
+        page.heading("Methods")
+        page.paragraph(methods_paragraph(study))
     page.paragraph(f"The whole run took {study.seconds:.1f} s.")
     return page
 
@@ -55,6 +61,8 @@ def _answer(page: Page, name: str, task: TaskResult, unit: str) -> None:
     lead = (
         f"use {task.winner.name}" if usable else f"{task.winner.name} did best, but may be useless"
     )
+    if task.substitute:
+        lead = f"{task.winner.name} did best, but this copy predicts with {task.substitute}"
     page.heading(f"For “{name}”, {lead}")
     tiles: dict[str, str | tuple[str, str]] = {}
     for key in dict.fromkeys([*HEADLINE[1:], HEADLINE[0], task.metric]):
@@ -72,27 +80,39 @@ def _answer(page: Page, name: str, task: TaskResult, unit: str) -> None:
     page.tiles(tiles)
     page.notice(findings.against_guessing(task), "good" if usable else "bad")
     for verdict in task.verdicts:
-        page.notice(findings.verdict(task, verdict), "good" if verdict.passed else "bad")
-    for failure in findings.failures(task):
+        page.notice(findings.limit(task, verdict), "good" if verdict.passed else "bad")
+    for failure in task.failure_notes():
         page.notice(failure)
     corrected = [findings.correction(task)] if len(task.classifiers) > 1 else []
     sentences = [*findings.against_others(task), findings.basis(task, unit), findings.classes(task)]
-    page.bullets([*sentences, *corrected, *task.notes])
+    page.bullets([*sentences, *findings.threshold(task), *corrected, *task.notes])
 
 
-def _performance(page: Page, task: TaskResult) -> None:
+def _overview(page: Page, task: TaskResult) -> None:
     page.table(
         frames.overview(task).reset_index(),
         "All classifiers. The 95% intervals are in brackets; nothing here is corrected for "
         "selection. A lower Brier score means better probabilities.",
     )
+    if len(sites := frames.sites(task)):
+        page.table(sites, f"Each site, as {task.winner.name} judges it when trained on the others.")
+
+
+def _performance(page: Page, task: TaskResult) -> None:
     whose = "" if len(task.classes) == 2 else f" They are {task.winner.name}'s, class by class."
+    if task.repeats > 1:
+        whose += " Curves, counts and folds are those of the first repeat."
+    if task.best.predictions.by_site:
+        whose += " They pool the sites, so differences between sites can flatter them."
     with page.figure(f"Curves of the held-out predictions.{whose}") as figure:
         curves.draw_curves(figure, task)
     names = list(task.classifiers) if len(task.classes) <= 6 else [task.winner.name]
     per_row = 4 if len(task.classes) <= 6 else 1
     height = (2.3 if per_row > 1 else 6) * math.ceil(len(names) / per_row)
-    caption = "Confusion matrices. Rows are the true class, columns the predicted one."
+    caption = (
+        "Confusion matrices. Rows are the true class, columns the predicted one. "
+        "The counts are not weighted."
+    )
     with page.figure(caption, height=height) as figure:
         curves.draw_confusion(figure, task, names, per_row)
 
@@ -116,19 +136,29 @@ def _spread(page: Page, task: TaskResult, unit: str) -> None:
 
 
 def _pairs(page: Page, task: TaskResult) -> None:
-    if task.pairs.pairs:
-        page.heading("All pairs", 3)
-        pairs = frames.pairs(task).replace({"metric": dict(task.titles)})
+    def table(tests: Iterable[PairClassifierStats], caption: str) -> None:
         headings = {
             "difference": "a − b",
             "low": "95% from",
             "high": "to",
             "p_adjusted": "adjusted p",
         }
-        page.table(
-            pairs.rename(columns=headings),
-            f"Pair tests. Each test's p values are adjusted by {task.pairs.correction.title()}'s "
-            "method; the intervals are not.",
+        pairs = frames.pairs(tests).replace({"metric": dict(task.titles)})
+        page.table(pairs.rename(columns=headings), caption)
+
+    if task.against_best:
+        page.heading("The best against the others", 3)
+        table(
+            task.against_best,
+            "The tests behind the verdict. The p values are adjusted for all comparisons and for "
+            "the choice of the best; the intervals are not.",
+        )
+    if task.pairs.pairs:
+        page.heading("All pairs", 3)
+        table(
+            task.pairs.pairs,
+            f"Pair tests{' on the first repeat' if task.repeats > 1 else ''}. Each test's p values "
+            f"are adjusted by {task.pairs.correction.title()}'s method; the intervals are not.",
         )
 
 

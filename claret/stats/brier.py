@@ -16,12 +16,12 @@ class Brier(Statistic):
     higher_is_better = False
 
     def compute(self, predictions: Predictions) -> float:
-        return float(_errors(predictions).mean())
+        return float(np.average(_errors(predictions), weights=predictions.weights))
 
     def resampled(self, predictions: Predictions, counts: Array) -> Array:
         clusters = predictions.clusters
-        rows = np.ma.masked_equal(counts @ np.bincount(clusters), 0)
-        errors = counts @ np.bincount(clusters, _errors(predictions))
+        rows = np.ma.masked_equal(counts @ np.bincount(clusters, predictions.weights), 0)
+        errors = counts @ np.bincount(clusters, _errors(predictions) * predictions.weights)
         return np.asarray((errors / rows).filled(np.nan))
 
 

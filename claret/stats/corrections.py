@@ -1,7 +1,5 @@
 """Corrections for testing all pairs, through statsmodels."""
 
-import gc
-
 import attrs
 import numpy as np
 
@@ -14,11 +12,7 @@ def _adjust(p: Array, method: str) -> Array:
         return p
     from statsmodels.stats.multitest import multipletests
 
-    gc.freeze()  # it collects all garbage, which takes a tenth of a second
-    try:
-        return np.asarray(multipletests(p, method=method)[1])
-    finally:
-        gc.unfreeze()
+    return np.asarray(multipletests(p, method=method)[1])
 
 
 @attrs.frozen

@@ -26,6 +26,7 @@ from claret.stats.results import (
     Winner,
 )
 from claret.stats.selection import discounted, optimism
+from claret.stats.verdict import against_best, survives_selection, training_factor
 
 HEADLINE = ("auc", "recall", "specificity")
 
@@ -37,12 +38,21 @@ def statistic_name(word: str) -> str:
 
 @attrs.define
 class StatsDataManager:
-    """Holds the predictions of a task's classifiers. Every installed statistic is applied."""
+    """Holds the predictions of a task's classifiers. Every installed statistic is applied.
+
+    Attributes:
+        predictions: By classifier, the held-out predictions of the first repeat.
+        metric: The statistic that picks the best.
+        statistics: Further statistics by name; afterwards all that work.
+        notes: Collects what failed, in words.
+        further_repeats: By classifier, the predictions of the same rows under other folds.
+    """
 
     predictions: Mapping[str, Predictions]
     metric: Statistic
     statistics: dict[str, Statistic] = attrs.field(factory=dict)
     notes: list[str] = attrs.field(factory=list)
+    further_repeats: Mapping[str, Sequence[Predictions]] = attrs.field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         registered = installed().working("statistic")
@@ -57,12 +67,30 @@ class StatsDataManager:
             except Exception as error:
                 self.notes.append(f"The statistic {name} failed: {describe(error)}")
 
+    @property
+    def repeats(self) -> dict[str, list[Predictions]]:
+        """By classifier, the predictions of every repeat."""
+        further = self.further_repeats
+        return {name: [first, *further.get(name, ())] for name, first in self.predictions.items()}
+
     def singles(self) -> dict[str, SingleClassifierStats]:
-        """Each classifier's statistics, overall and per fold."""
-        return parallel_map(_single, self.predictions, self.statistics)
+        """Each classifier's statistics: the mean over the repeats, and the first one's folds."""
+        return parallel_map(_single, self.repeats, self.statistics)
+
+    def against_best(
+        self, singles: Mapping[str, SingleClassifierStats], best: str, training_patients: int
+    ) -> tuple[PairClassifierStats, ...]:
+        """The verdict's tests of the `best` classifier against each other one.
+
+        `training_patients` counts those that any model was trained on.
+        """
+        found = {n: s.estimates[self.metric.registered_name()].value for n, s in singles.items()}
+        values = {name: value for name, value in found.items() if value is not None}
+        factor = training_factor(self.predictions[best].clusters.max() + 1, training_patients)
+        return against_best(self.repeats, values, best, self.metric, factor, generator("verdict"))
 
     def pairs(self, tests: Sequence[PairTest], correction: str) -> AllPairsClassifierStats:
-        """Test all pairs. With no `tests`, the design of the study chooses them."""
+        """Test all pairs on the first repeat. With no `tests`, the study's design chooses them."""
         metric = self.metric.registered_name()
         sample = next(iter(self.predictions.values()))
         usual = create("pair-test", "grandvalet" if sample.cross_validated else "mcnemar")
@@ -86,10 +114,12 @@ class StatsDataManager:
         best = max(merit, key=merit.__getitem__)
         keys = [key for key in dict.fromkeys([metric, *HEADLINE, *also]) if key in self.statistics]
         wanted = {key: self.statistics[key] for key in keys}
-        gains = optimism(self.predictions, best, self.metric, wanted, generator("winner"))
-        return Winner(best, {k: discounted(singles[best].estimates[k], gains[k]) for k in keys})
+        gains = optimism(self.repeats, best, self.metric, wanted, generator("winner"))
+        raw = singles[best].estimates
+        survives = survives_selection(self.repeats, raw["auc"], best, generator("guessing"))
+        return Winner(best, {key: discounted(raw[key], gains[key]) for key in keys}, survives)
 
-    def verdict(self, winner: Winner, statistic: str, limit: float) -> LimitCheck:
+    def check_limit(self, winner: Winner, statistic: str, limit: float) -> LimitCheck:
         """Hold the worse end of the winner's corrected interval against a limit."""
         interval = winner.estimates.get(statistic, Estimate(None)).interval
         if interval is None:
@@ -125,20 +155,33 @@ def _value(statistic: Statistic, predictions: Predictions) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
+def estimate(statistic: Statistic, repeats: Sequence[Predictions], rng: Generator) -> Estimate:
+    """The mean over the repeats of the value and of each end of its interval.
+
+    Repeats see the same patients, so they steady the value and must not narrow the interval.
+    """
+    values = [_value(statistic, each) for each in repeats]
+    if None in values:
+        return Estimate(None)
+    value = float(np.array(values).mean())
+    intervals = [statistic.interval(each, rng) for each in repeats]
+    if None in intervals:
+        return Estimate(value)
+    low, high = np.array(intervals).mean(axis=0).tolist()
+    return Estimate(value, (low, high))
+
+
 def _single(
-    predictions: Predictions, statistics: Mapping[str, Statistic], rng: Generator
+    repeats: Sequence[Predictions], statistics: Mapping[str, Statistic], rng: Generator
 ) -> SingleClassifierStats:
-    parts = predictions.by_fold()
+    predictions, parts = repeats[0], repeats[0].by_fold()
     estimates, by_fold = {}, {}
     for name, statistic in statistics.items():
         try:
-            value = _value(statistic, predictions)
-            interval = None if value is None else statistic.interval(predictions, generator(name))
+            estimates[name] = estimate(statistic, repeats, generator(name))
             by_fold[name] = [_value(statistic, part) for part in parts]
         except Exception:  # a plugin's statistic that cannot cope with a fold is undefined there
-            interval, by_fold[name] = None, [None] * len(parts)
-            value = None
-        estimates[name] = Estimate(value, interval)
+            estimates[name], by_fold[name] = Estimate(None), [None] * len(parts)
     folds = tuple(
         SingleFoldStats(
             {name: values[n] for name, values in by_fold.items()}, confusion_matrix(part)

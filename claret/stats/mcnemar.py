@@ -51,14 +51,12 @@ class McNemar(PairTest):
         self, a: Predictions, b: Predictions, metric: Statistic, rng: Generator
     ) -> Comparison | None:
         first, second, clusters = a.decisions == a.labels, b.decisions == b.labels, a.clusters
-        wins, losses = (
-            np.bincount(clusters, first & ~second),
-            np.bincount(clusters, ~first & second),
-        )
-        rows = np.bincount(clusters)
+        wins = np.bincount(clusters, (first & ~second) * a.weights)
+        losses = np.bincount(clusters, (~first & second) * a.weights)
+        rows = np.bincount(clusters, a.weights)
         if (patients := len(rows)) < 2:
             return None
-        if rows.max() == 1:
+        if patients == len(clusters):
             chi2 = plain(wins, losses)
         elif self.clustered == "obuchowski":
             chi2 = obuchowski(wins, losses)

@@ -12,6 +12,7 @@ from claret.base.comparison import Comparison, PairTest
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic, draw_patients
 from claret.stats.auc import Auc, influence
+from claret.stats.jackknife import deviations
 from claret.stats.student import TRAINING_INFLATION, t_test
 
 
@@ -26,7 +27,11 @@ class PairedAuc(PairTest):
         if first is None or second is None:
             return None
         difference = (Auc().compute(a) or 0) - (Auc().compute(b) or 0)
-        variance = (first - second).variance() * TRAINING_INFLATION
+        if a.by_site:
+            spread = float(np.square(deviations(Auc(), [a]) - deviations(Auc(), [b])).sum())
+        else:
+            spread = (first - second).variance()
+        variance = spread * TRAINING_INFLATION
         return t_test("auc", difference, variance, first.degrees_of_freedom())
 
 

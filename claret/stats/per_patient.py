@@ -27,4 +27,5 @@ def per_patient(predictions: Predictions) -> Predictions:
         patients=predictions.patients[first],
         folds=predictions.folds[first],
         positive=predictions.positive,
+        by_site=predictions.by_site,
     )

@@ -71,6 +71,8 @@ class Winner:
 
     name: str
     estimates: Mapping[str, Estimate]
+    survives_selection: bool = True
+    """False if its AUC could be the luck of the best of this many useless classifiers."""
 
 
 @attrs.frozen

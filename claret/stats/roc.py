@@ -7,42 +7,64 @@ import numpy as np
 
 from claret.base.data import Array
 
-
-def _below(sorted_scores: Array, scores: Array) -> Array:
-    """How many of `sorted_scores` lie below each score, counting a tie as half."""
-    left = np.searchsorted(sorted_scores, scores, "left")
-    return (left + np.searchsorted(sorted_scores, scores, "right")) / 2
+_CELLS_AT_ONCE = 2**17
 
 
-def auc(scores: Array, is_positive: Array) -> float:
-    """The chance that a positive row scores above a negative one."""
-    positives, negatives = np.sort(scores[is_positive]), np.sort(scores[~is_positive])
-    return float(_below(negatives, positives).mean() / len(negatives))
+def _share_below(others: Array, weights: Array, scores: Array) -> Array:
+    """The share of the weight of `others` that lies below each score, counting a tie as half."""
+    order = np.argsort(others)
+    ranked, total = others[order], np.zeros(len(others) + 1)
+    np.cumsum(weights[order], out=total[1:])
+    left, right = ranked.searchsorted(scores, "left"), ranked.searchsorted(scores, "right")
+    return np.asarray((total[left] + total[right]) / (2 * total[-1]))
 
 
-def placements(scores: Array, is_positive: Array) -> Array:
+def auc(scores: Array, is_positive: Array, weights: Array | None = None) -> float:
+    """The area under the ROC curve: the chance that a positive row scores above a negative one.
+
+    Args:
+        scores: (rows,) values, higher for the positive class. A tie counts as half.
+        is_positive: (rows,) booleans. Both values must occur.
+        weights: (rows,) weights; equal by default.
+
+    Returns:
+        The area, from 0 to 1.
+    """
+    weights = np.ones(len(scores)) if weights is None else weights
+    shares = _share_below(scores[~is_positive], weights[~is_positive], scores[is_positive])
+    return float((shares * weights[is_positive]).sum() / weights[is_positive].sum())
+
+
+def placements(scores: Array, is_positive: Array, weights: Array | None = None) -> Array:
     """For each row, the share of the other class's rows that it is ordered correctly against."""
+    weights = np.ones(len(scores)) if weights is None else weights
     positives, negatives = scores[is_positive], scores[~is_positive]
     shares = np.empty(len(scores))
-    shares[is_positive] = _below(np.sort(negatives), positives) / len(negatives)
-    shares[~is_positive] = 1 - _below(np.sort(positives), negatives) / len(positives)
+    shares[is_positive] = _share_below(negatives, weights[~is_positive], positives)
+    shares[~is_positive] = 1 - _share_below(positives, weights[is_positive], negatives)
     return shares
 
 
-def weighted_auc(scores: Array, is_positive: Array, patients: Array, counts: Array) -> Array:
-    """The AUC for each row of `counts`, the patients' multiplicities; NaN if a class is gone."""
+def resampled_pairs(
+    scores: Array, is_positive: Array, weights: Array, patients: Array, counts: Array
+) -> Array:
+    """(3, draws): the weight of the correctly ordered pairs, the positives and the negatives.
+
+    Each row of `counts` holds the patients' multiplicities in one draw.
+    """
     order = np.argsort(scores)
     positive, negative = order[is_positive[order]], order[~is_positive[order]]
     left = np.searchsorted(scores[negative], scores[positive], "left")
     right = np.searchsorted(scores[negative], scores[positive], "right")
-    of_positive, of_negative = patients[positive], patients[negative]
-    below, areas = np.zeros(len(negative) + 1), np.full(len(counts), np.nan)
-    for draw, count in enumerate(counts.astype(float)):
-        np.cumsum(count[of_negative], out=below[1:])
-        weights = count[of_positive]
-        if pairs := weights.sum() * below[-1]:
-            areas[draw] = (weights * (below[left] + below[right])).sum() / (2 * pairs)
-    return areas
+    sums, step = np.empty((3, len(counts))), _CELLS_AT_ONCE // len(scores) + 1
+    for start in range(0, len(counts), step):
+        count = np.ascontiguousarray(counts[start : start + step].T)
+        below = np.zeros((len(negative) + 1, count.shape[1]))
+        np.cumsum(count[patients[negative]] * weights[negative, None], axis=0, out=below[1:])
+        above = count[patients[positive]] * weights[positive, None]
+        ordered = (above * (below[left] + below[right])).sum(axis=0) / 2
+        sums[:, start : start + step] = ordered, above.sum(axis=0), below[-1]
+    return sums
 
 
 def bandos_variance(scores: Array, is_positive: Array) -> float:
@@ -69,11 +91,14 @@ class Influence:
     with_negatives: int
 
     @classmethod
-    def of(cls, scores: Array, is_positive: Array, patients: Array) -> "Influence":
-        shares = placements(scores, is_positive)
-        excess = shares - shares[is_positive].mean()
+    def of(
+        cls, scores: Array, is_positive: Array, patients: Array, weights: Array | None = None
+    ) -> "Influence":
+        weights = np.ones(len(scores)) if weights is None else weights
+        shares = placements(scores, is_positive, weights)
+        excess = weights * (shares - np.average(shares, weights=weights * is_positive))
         sides = (is_positive, ~is_positive)
-        u, v = (np.bincount(patients, excess * side) / side.sum() for side in sides)
+        u, v = (np.bincount(patients, excess * side) / (weights @ side) for side in sides)
         i1, i0 = (np.count_nonzero(np.bincount(patients, side)) for side in sides)
         return cls(u, v, int(i1), int(i0))
 
@@ -115,9 +140,11 @@ class RocCurve:
     precision: Array
 
     @classmethod
-    def of(cls, scores: Array, is_positive: Array) -> "RocCurve":
+    def of(cls, scores: Array, is_positive: Array, weights: Array | None = None) -> "RocCurve":
+        weights = np.ones(len(scores)) if weights is None else weights
         rank = np.unique(-scores, return_inverse=True)[1]
-        hits, false = (np.bincount(rank, side).cumsum() for side in (is_positive, ~is_positive))
+        sides = (is_positive, ~is_positive)
+        hits, false = (np.bincount(rank, side * weights).cumsum() for side in sides)
         precision = hits / (hits + false)
         return cls(
             np.r_[0, false / false[-1]], np.r_[0, hits / hits[-1]], np.r_[precision[0], precision]

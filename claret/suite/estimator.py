@@ -1,14 +1,16 @@
 """CLARET's classifiers and studies as scikit-learn estimators."""
 
-from typing import Any, Self
+import warnings
+from typing import Any, ClassVar, Self
 
+import attrs
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from claret.base.data import Array, Block, Samples
-from claret.errors import InputError
+from claret.base.data import Array, Block, Samples, patient_weights
+from claret.errors import ClaretWarning, InputError
 from claret.io.tables.source import TableSource
 from claret.runtime import using
 from claret.suite.contender import Contender
@@ -19,18 +21,34 @@ from claret.suite.training.fitting import FoldFeatures, fit_classifier
 
 
 class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Tunes, fits and calibrates a CLARET classifier. Pass the patients to `fit` as `groups`."""
+    """Tunes, fits and calibrates a CLARET classifier. Pass the patients to `fit` as `groups`.
+
+    Args:
+        classifier: A registered name, a class or an instance.
+        grid: Values to try, by parameter; by default the classifier's own.
+        preprocessors: Steps that replace the classifier's own.
+        seed: For the inner folds and the classifier.
+        independent: Every row is another patient. Without this or `groups`, `fit` warns.
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     fixed_: Chain
     columns_: tuple[str, ...]
 
     def __init__(
-        self, classifier: Any = "ridge", grid: Any = None, preprocessors: Any = None, seed: int = 0
+        self,
+        classifier: Any = "ridge",
+        grid: Any = None,
+        preprocessors: Any = None,
+        seed: int = 0,
+        independent: bool = False,
     ) -> None:
         self.classifier = classifier
         self.grid = grid
         self.preprocessors = preprocessors
         self.seed = seed
+        self.independent = independent
 
     @classmethod
     def from_study(cls, study: Study, classifier: str | None = None) -> Self:
@@ -53,10 +71,19 @@ class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("A classifier needs two classes, and the labels have one class")
         contender = Contender(self.classifier, self.grid, preprocessors=self.preprocessors)
         steps = FoldFeatures(contender.chain(()), Block(features[:0]))
-        with using(seed=self.seed):
-            fit = fit_classifier(
-                contender.parameters, Samples.of(features, labels, groups), None, steps
+        if groups is None and not self.independent:
+            warnings.warn(
+                "ClaretClassifier got no groups, so it tunes and calibrates as if every row were "
+                "another patient. Pass the patients: fit(X, y, groups=patients) or, in "
+                "cross-validation, params={'groups': patients}. If no patient has two rows, "
+                "set independent=True",
+                ClaretWarning,
+                stacklevel=2,
             )
+        samples = Samples.of(features, labels, groups)
+        samples = attrs.evolve(samples, weights=patient_weights(samples.labels, samples.patients))
+        with using(seed=self.seed):
+            fit = fit_classifier(contender.parameters, samples, None, steps)
         self.fixed_, self.trained_, self.columns_ = (), fit.trained, ()
         return self
 

@@ -32,6 +32,8 @@ class Tuning:
     values: Array
     measure: str
     chosen: int
+    failures: Mapping[str, str] = attrs.field(factory=dict)
+    """The candidates that failed and were dropped, in words, each with the cause."""
 
 
 @attrs.frozen

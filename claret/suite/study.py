@@ -19,7 +19,7 @@ from claret.runtime import parallel_map
 from claret.suite.data.opening import Data, origin_of
 from claret.suite.data.rows import block_or_raise, real_features
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager
-from claret.suite.results import frames
+from claret.suite.results import frames, sharing
 from claret.suite.results.records import Pipeline, TaskResult
 from claret.suite.results.summary import summarize
 
@@ -35,7 +35,19 @@ class Reader:
 
 @attrs.frozen(eq=False, repr=False)
 class Study:
-    """Methods that take a `task` need it only if there are several."""
+    """Methods that take a `task` need it only if there are several.
+
+    Attributes:
+        reader: What reads new data as the training data was read.
+        tasks: The results by task.
+        suite: The suite as plain data.
+        unit: What one row is called.
+        notes: Sentences on the data.
+        seed: The random seed.
+        versions: The version of each package that took part.
+        seconds: How long the run took.
+        is_shared_copy: Whether this came from `shareable`, and so holds no predictions.
+    """
 
     reader: Reader | Unavailable = attrs.field(metadata=OPTIONAL_PART)
     tasks: Mapping[str, TaskResult]
@@ -45,6 +57,7 @@ class Study:
     seed: int
     versions: Mapping[str, str]
     seconds: float
+    is_shared_copy: bool = False
 
     @classmethod
     def load(cls, path: Path | str) -> "Study":
@@ -54,6 +67,22 @@ class Study:
     def save(self, path: Path | str, force: bool = True) -> None:
         """Write HDF5, or the storage format that the path's ending names."""
         archive.save(self, path, force)
+
+    def shareable(self) -> "Study":
+        """A copy to pass on, with no training row, patient name or single prediction.
+
+        It keeps the figures and the models that hold no rows. If the winner's does, the best of
+        the others predicts instead.
+        """
+        reader = self.usable_reader()
+        source, memory = sharing.without_names(reader.source, reader.memory, self.tasks.values())
+        return attrs.evolve(
+            self,
+            reader=attrs.evolve(reader, source=source, memory=memory),
+            tasks={name: sharing.without_rows(task) for name, task in self.tasks.items()},
+            notes=(),
+            is_shared_copy=True,
+        )
 
     @property
     def passed(self) -> bool:
@@ -79,25 +108,30 @@ class Study:
 
     def pairs(self, task: str | None = None) -> Any:
         """A DataFrame of all pair tests."""
-        return frames.pairs(self.task(task))
+        return frames.pairs(self.task(task).pairs.pairs)
 
     def folds(self, task: str | None = None) -> Any:
         """A DataFrame of the statistics and chosen parameters per classifier and fold."""
-        return frames.folds(self.task(task))
+        return frames.folds(self._with_predictions(task))
 
     def patients(self, task: str | None = None) -> Any:
         """A DataFrame of each classifier's correct rate per patient."""
-        return frames.patients(self.task(task))
+        return frames.patients(self._with_predictions(task))
 
     def out_of_fold(self, task: str | None = None, classifier: str | None = None) -> Any:
         """A DataFrame of the held-out rows with fold, truth and the (best) classifier's call."""
-        result = self.task(task)
+        result = self._with_predictions(task)
         return frames.out_of_fold(result, classifier or result.winner.name)
+
+    def _with_predictions(self, task: str | None) -> TaskResult:
+        if self.is_shared_copy:
+            raise InputError("This is a shared copy, which holds no single predictions")
+        return self.task(task)
 
     def pipeline(self, task: str | None = None, classifier: str | None = None) -> Pipeline:
         """A final model; by default the best."""
         result = self.task(task)
-        name = classifier or result.winner.name
+        name = classifier or result.in_use
         if name not in result.classifiers:
             raise InputError(f"The study has no {name!r}. It has: {listed(result.classifiers)}")
         if isinstance(pipeline := result.classifiers[name].final.pipeline, Unavailable):
@@ -116,20 +150,29 @@ class Study:
             raise InputError(f"{origin}: the study was trained on a {kind}, and this is none")
         models = {}
         for name, task in self.tasks.items():
-            chosen = classifier or task.winner.name
+            chosen = classifier or task.in_use
             pipeline = self.pipeline(name, chosen)
             proven = task.beats_guessing(chosen)
-            models[name] = _Model(chosen, task.classes, task.positive, pipeline, proven)
+            models[name] = _Model(
+                chosen, task.classes, task.positive, pipeline, proven, task.per_patient
+            )
         parts = Data(reader.source, origin).parts(labeled=False)
         return list(parallel_map(_predict, parts, (reader, models), "Predicting").values())
 
     def predict(
         self, data: Any, task: str | None = None, classifier: str | None = None, **options: Any
     ) -> Any:
-        """A DataFrame of ``label`` and ``p_<class>`` for a path, a DataFrame or an array."""
+        """A DataFrame of ``label`` and ``p_<class>`` for a path, a DataFrame or an array.
+
+        A table's patient and identifier columns come first. A row far outside the training data
+        is ``unfamiliar``, and a study that judged patients gives one row for each.
+        """
+        reader = self.usable_reader(**options)
         name = next(name for name, result in self.tasks.items() if result is self.task(task))
         blocks = self.predict_blocks(data, classifier, **options)
-        columns = (pd.DataFrame(block.answers[name].columns()) for block in blocks)
+        columns = (
+            pd.DataFrame(reader.source.tabulate(block, name, reader.memory)) for block in blocks
+        )
         return pd.concat(columns, ignore_index=True)
 
     def write_predictions(
@@ -167,6 +210,7 @@ class _Model:
     positive: str
     pipeline: Pipeline
     beats_guessing: bool
+    per_patient: bool
 
 
 def _predict(
@@ -182,6 +226,13 @@ def _predict(
         shares = trained.probabilities(features)
         decisions = trained.rule.decisions(shares)
         answers[task] = Answer(
-            model.name, model.classes, model.positive, shares, decisions, model.beats_guessing
+            model.name,
+            model.classes,
+            model.positive,
+            shares,
+            decisions,
+            model.beats_guessing,
+            model.per_patient,
+            trained.rule.threshold(model.classes.index(model.positive)),
         )
     return BlockPrediction(block_or_raise(branches[reader.shared]), answers)

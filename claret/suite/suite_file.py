@@ -33,6 +33,9 @@ class _SuiteFile:
     tests: Any = None
     correction: str | None = None
     limits: dict[str, float] | None = None
+    repeats: int | None = None
+    weighting: str | None = None
+    keep_models: tuple[str, ...] = ()
 
 
 def suite_path(name: str | Path) -> Path:

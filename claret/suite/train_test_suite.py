@@ -1,6 +1,7 @@
 """The suite: which classifiers are compared on which tasks, and how."""
 
 import time
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from importlib import metadata
@@ -12,14 +13,14 @@ import numpy as np
 from claret.base.comparison import PairTest
 from claret.base.component import Parameter
 from claret.base.statistic import Statistic
-from claret.errors import InputError, listed
+from claret.errors import ClaretWarning, InputError, listed
 from claret.registry import installed
 from claret.runtime import say, using
 from claret.stats.auc import Auc
 from claret.stats.manager import statistic_name
 from claret.suite.classifier_manager import ClassifierManager
 from claret.suite.contender import Contender, chain_of, component
-from claret.suite.data.fold_plan import MOST_FOLDS, FoldPlan
+from claret.suite.data.fold_plan import MOST_FOLDS, MOST_REPEATS, FoldPlan
 from claret.suite.data.opening import Data, open_data, origin_of
 from claret.suite.data.rows import LabeledRows, read_rows
 from claret.suite.data.task import Selection, Task
@@ -65,7 +66,28 @@ def _limits(limits: Mapping[str, float]) -> dict[str, float]:
 class TrainTestSuite:
     """``TrainTestSuite(["ridge", "forest"], folds=8).run("spectra.csv")`` gives a `Study`.
 
-    Components are given by name, as a class or as an instance. docs/suites.md explains each field.
+    Components are given by name, as a class or as an instance.
+
+    Attributes:
+        classifiers: What is compared.
+        preprocessors: Steps that all classifiers share.
+        tasks: By label column; by default one for each.
+        folds: Outer folds, at most.
+        inner_folds: Folds for tuning and calibration, at most.
+        metric: The statistic that drives tuning, the choice of the best and the verdict.
+        tuning: ``nested``, or ``thesis`` to tune once, which is optimistic.
+        positive: The positive class; by default the disease.
+        class_weights: ``balanced``, or a weight per class.
+        sensitivity: Set each threshold to find this share of the positive class.
+        per_patient: Average each patient's rows into one case.
+        statistics: Statistics besides the installed ones.
+        tests: The tests of the all-pairs table.
+        correction: That table's adjustment for many pairs.
+        limits: By statistic, what the worse end of the winner's interval must meet.
+        repeats: How often the folds are drawn; by default 1 to 5, by the data's size.
+        weighting: Whether ``patients`` or ``rows`` count equally, in fitting and in the figures.
+        keep_models: Classifiers whose models are kept though they hold training rows and did not
+            win. None keeps all, as they were named one by one; a suite file keeps none by default.
     """
 
     classifiers: tuple[Contender, ...] = attrs.field(converter=_contenders)
@@ -83,11 +105,17 @@ class TrainTestSuite:
     tests: tuple[PairTest, ...] = attrs.field(default=(), converter=_tests)
     correction: str = "holm"
     limits: Mapping[str, float] = attrs.field(factory=dict, converter=_limits)
+    repeats: int | None = None
+    weighting: str = "patients"
+    keep_models: tuple[str, ...] | None = None
 
     def __attrs_post_init__(self) -> None:
         for name in ("folds", "inner_folds"):
             Parameter(name, int, 0, minimum=2, maximum=MOST_FOLDS).check(getattr(self, name))
         Parameter("sensitivity", float | None, 0, above=0, maximum=1).check(self.sensitivity)
+        Parameter("repeats", int | None, 0, minimum=1, maximum=MOST_REPEATS).check(self.repeats)
+        if self.weighting not in ("patients", "rows"):
+            raise InputError(f"weighting must be patients or rows, not {self.weighting!r}")
         if self.tuning not in ("nested", "thesis"):
             raise InputError(f"tuning must be nested or thesis, not {self.tuning!r}")
         if isinstance(self.class_weights, Mapping):
@@ -108,23 +136,44 @@ class TrainTestSuite:
         """With just these classifiers: the suite's own entries, else registered ones."""
         own = {contender.name.casefold(): contender for contender in self.classifiers}
         keys = dict.fromkeys(name.casefold() for name in names)
-        return self.replace(classifiers=[own.get(key, key) for key in keys])
+        return self.replace(classifiers=[own.get(key, key) for key in keys], keep_models=None)
 
     def run(self, data: Any, test: Any = None, **runtime: Any) -> Study:
         """Cross-validate on `data`, or test on `test`; then refit on everything.
 
-        Both are paths, DataFrames or `Data`. `runtime` takes `jobs`, `seed` and `monitor`.
+        A classifier or a grid value that fails is left out, with a `ClaretWarning`.
+
+        Args:
+            data: A path, a DataFrame or `Data`.
+            test: The same, for a separate test set.
+            **runtime: `jobs`, `seed` and `monitor`.
+
+        Returns:
+            The statistics and the final models.
         """
         data = open_data(data)
         with using(**runtime) as settings:
-            return self._run(
-                data, None if test is None else Data(data.source, origin_of(test)), settings.seed
+            tested = None if test is None else Data(data.source, origin_of(test))
+            study = self._run(data, tested, settings.seed)
+        for task in study.tasks.values():
+            for failure in task.failure_notes():
+                warnings.warn(failure, ClaretWarning, stacklevel=2)
+        return study
+
+    def _kept_models(self) -> list[str]:
+        names = {each.name.casefold(): each.name for each in self.classifiers}
+        wanted = names if self.keep_models is None else self.keep_models
+        if unknown := [name for name in wanted if name.casefold() not in names]:
+            raise InputError(
+                f"There is no model {unknown[0]!r} to keep. The suite has: {listed(names)}"
             )
+        return [names[name.casefold()] for name in wanted]
 
     def _run(self, data: Data, test: Data | None, seed: int) -> Study:
         start, shared = time.perf_counter(), fixed_part(self.preprocessors)
         chains = [contender.chain(self.preprocessors) for contender in self.classifiers]
         tree = PreprocessorManager([shared, *chains])
+        kept = self._kept_models()
         say("Reading and preprocessing")
         rows = read_rows(data, test, tree, shared)
         managers, notes = self._managers(rows, tree)
@@ -133,14 +182,14 @@ class TrainTestSuite:
         say("Computing statistics")
         unit = data.source.unit
         judge = TaskEvaluation(
-            self.statistics, self.tests, self.correction, self.per_patient, self.limits, unit
+            self.statistics, self.tests, self.correction, self.per_patient, self.limits, unit, kept
         )
         tasks = {}
         for task, manager in managers.items():
             by_classifier: dict[str, Any] = {name: {} for name in manager.contenders}
-            for (owner, name, fold), outcome in outcomes.items():
+            for (owner, name, fold, repeat), outcome in outcomes.items():
                 if owner == task:
-                    by_classifier[name][fold] = outcome
+                    by_classifier[name][fold, repeat] = outcome
             tasks[task] = judge.result(manager, by_classifier)
         distributions = dict.fromkeys([*installed().packages.values(), *_LIBRARIES])
         return Study(
@@ -148,7 +197,7 @@ class TrainTestSuite:
             tasks=tasks,
             suite=self._description(),
             unit=unit,
-            notes=(*data.source.describe(rows.memory), *notes),
+            notes=(*data.source.describe(rows.memory), *rows.notes, *notes),
             seed=seed,
             versions={name: metadata.version(name) for name in distributions},
             seconds=time.perf_counter() - start,
@@ -162,7 +211,9 @@ class TrainTestSuite:
         for name, task in (self.tasks or dict.fromkeys(rows.common.labels, Task())).items():
             try:
                 selection = Selection.of(name, task, rows.common)
-                design = FoldPlan.of(rows.common, selection, rows.in_test_set, self.folds)
+                design = FoldPlan.of(
+                    rows.common, selection, rows.in_test_set, self.folds, self.repeats
+                )
             except InputError as error:
                 if not task.optional:
                     raise
@@ -170,12 +221,19 @@ class TrainTestSuite:
                 continue
             recipe = self._recipe(task, selection)
             managers[name] = ClassifierManager(
-                contenders, self.preprocessors, rows, selection, design, recipe, tree
+                contenders,
+                self.preprocessors,
+                rows,
+                selection,
+                design,
+                recipe,
+                tree,
+                self.weighting == "patients",
             )
         if not managers:
             raise InputError(" ".join(notes))
         selections = [manager.selection for manager in managers.values()]
-        for label in [self.positive] * (self.positive is not None) + list(self._named_weights):
+        for label in [*([] if self.positive is None else [self.positive]), *self._named_weights]:
             if all(selection.find(label) is None for selection in selections):
                 known = listed(name for selection in selections for name in selection.classes)
                 raise InputError(f"There is no class {label!r}. The classes are: {known}")

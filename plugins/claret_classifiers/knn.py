@@ -48,6 +48,9 @@ class Knn(Classifier):
     def score(self, model: Neighbors, features: Array) -> Array:
         return model.shares(features, [self.k])[0]
 
+    def holds_rows(self, model: Neighbors) -> bool:
+        return True
+
     def held_out_scores(
         self, samples: Samples, splits: Sequence[Split], candidates: Sequence[Self], rng: Generator
     ) -> list[list[Array]]:

@@ -1,76 +1,62 @@
-"""False positives of the pair tests, and coverage of the AUC interval, in 24-patient studies.
+"""Error rates, coverage and power of the default statistics, in percent, design by design.
 
-Two ridge classifiers see two halves of the channels. The halves have the same distribution and
-errors of their own, so neither classifier is better and every rejection is a false positive.
+``python -m tests.benchmarks.bench_statistics_accuracy [--studies N] [--keep DIR] [DESIGN]...``
+With ``--keep``, each study's predictions stay in DIR: a run resumes there, and a change to the
+statistics is judged without fitting again. Empty DIR after a change to the fitting.
 """
 
-import sys
+import argparse
+import pickle
+from pathlib import Path
 
-import attrs
-import numpy as np
 import pandas as pd
-from scipy import stats
 
 import claret
-from claret.runtime import parallel_map
-from claret.stats import roc
+from claret.runtime import generator
+from tests.benchmarks.simulated_studies import Design, draw, judge
 
-HALF = 8
-
-
-@attrs.frozen
-class Half(claret.Preprocessor):
-    side: int = 0
-
-    def transform(self, block):
-        return block.with_values(block.values[:, self.side * HALF : (self.side + 1) * HALF])
-
-
-def cohort(world, patients, rng, first=0):
-    """Patients differ in size, prevalence, offset and how clearly their tumor shows."""
-    effect, whole_patients = world
-    who = np.repeat(np.arange(patients), rng.integers(8, 50, patients))
-    ill = rng.permutation(patients) < patients * 0.42
-    labels = rng.random(len(who)) < (ill if whole_patients else rng.beta(1.2, 2.5, patients))[who]
-    strength = np.repeat(rng.lognormal(0, 0.35, (patients, 2)), HALF, axis=1)[who]
-    signal = effect * labels[:, None] * strength * np.tile(np.linspace(0, 1, HALF), 2)
-    noise = rng.normal(size=signal.shape) + 0.7 * rng.normal(size=(patients, 2 * HALF))[who]
-    return signal + noise, labels, who + first
+DESIGNS = {
+    "6-voxel-labels": Design(6, 20, by_voxel=True),
+    "12-uneven": Design(12, 6, uneven=True),
+    "24-uneven-rare-voxels": Design(24, 10, uneven=True, by_voxel=True, prevalence=0.2),
+    "40-even": Design(40, 4),
+    "100-rare-class": Design(100, prevalence=0.12),
+    "64-at-4-sites": Design(64, sites=4),
+    "48-uneven-at-6-sites": Design(48, 4, uneven=True, sites=6),
+    "24-uneven-test-24": Design(24, 6, uneven=True, test_patients=24),
+    "20-uneven-voxels-test-12": Design(20, 10, uneven=True, by_voxel=True, test_patients=12),
+    "60-test-40": Design(60, prevalence=0.35, test_patients=40),
+}
+FOR_FITTING_CONSTANTS = {
+    "fit-8": Design(8, 12, by_voxel=True, uneven=True),
+    "fit-16": Design(16, 3),
+    "fit-70": Design(70, 2, prevalence=0.2),
+    "fit-sites": Design(60, 2, sites=5),
+    "fit-test": Design(30, 4, uneven=True, test_patients=16),
+}
 
 
-def one_study(separate, _, rng):
-    world = rng.uniform(0.3, 1.6), rng.random() < 0.3
-    halves = [claret.Contender("ridge", {"penalty": [10]}, str(n), [Half(n)]) for n in (0, 1)]
-    data = [claret.from_arrays(*cohort(world, 24, rng, first)) for first in (0, 24)[: 1 + separate]]
-    task = (study := claret.TrainTestSuite(halves, positive="True").run(*data)).task()
-    a, b = (result.predictions for result in task.classifiers.values())
-    features, labels, _ = cohort(world, 600, rng)
-    truth = roc.auc(study.pipeline(None, "0").trained.scores(features[:, :HALF])[:, 1], labels)
-
-    auc = task.classifiers["0"].stats.estimates["auc"]
-    margin = 1.96 * roc.bandos_variance(a.scores[:, 1], a.labels == 1) ** 0.5
-    found = {f"rejects, default: {pair.test}": pair.p_adjusted < 0.05 for pair in task.pairs.pairs}
-    rows = [attrs.evolve(each, patients=np.arange(len(a.labels))) for each in (a, b)]
-    metric = claret.create("statistic", "auc")
-    found["rejects, naive: plain McNemar"] = (
-        claret.create("pair-test", "mcnemar").compare(*rows, metric, rng).p < 0.05
-    )
-    if not separate and not world[1]:
-        by_fold = [[metric.compute(fold) for fold in each.by_fold()] for each in (a, b)]
-        found["rejects, naive: t test over folds"] = (
-            stats.ttest_rel(*np.array(by_fold, float)).pvalue < 0.05
-        )
-    if not separate:
-        kind = "whole patients" if world[1] else "voxels"
-        covers = auc.interval[0] <= truth <= auc.interval[1]
-        found["covers, default"] = found[f"covers, default, labels of {kind}"] = covers
-        found["covers, naive: Bandos"] = abs(auc.value - truth) <= margin
-    return found
+def one_study(name, number, keep):
+    design = (DESIGNS | FOR_FITTING_CONSTANTS)[name]
+    file = keep and keep / f"{name}-{number}.pickle"
+    with claret.using(seed=number):
+        if file and file.exists():
+            return judge(design, *pickle.loads(file.read_bytes()))
+        study = draw(design, generator(name))
+        if file:
+            keep.mkdir(parents=True, exist_ok=True)
+            file.with_suffix(".partial").write_bytes(pickle.dumps(study))
+            file.with_suffix(".partial").replace(file)
+        return judge(design, *study)
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 2000
-    for design, separate in (("Cross-validation", False), ("A test set of 24 more patients", True)):
-        results = parallel_map(one_study, dict.fromkeys(range(-count, 0), separate), None)
-        shares = pd.DataFrame(results.values(), dtype=float).agg(["mean", "count"]).T.sort_index()
-        print(design, shares.round(3).to_string(), sep="\n", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("designs", nargs="*", default=list(DESIGNS))
+    parser.add_argument("--studies", type=int, default=500)
+    parser.add_argument("--keep", type=Path)
+    given = parser.parse_args()
+    for name in given.designs:
+        studies = [one_study(name, number, given.keep) for number in range(given.studies)]
+        shares = 100 * pd.DataFrame(studies, dtype=float).mean()
+        print(f"{name}: " + ", ".join(f"{k} {v:.1f}" for k, v in shares.items()), flush=True)

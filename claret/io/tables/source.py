@@ -1,7 +1,8 @@
 """A table as a data source: one row per sample."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,10 @@ from claret.base.component import parameter
 from claret.base.data import Array, Block
 from claret.base.source import BlockPrediction, DataSource
 from claret.errors import InputError, listed
+from claret.io.tables import bookkeeping
+from claret.io.tables.familiarity import TrainingRange
+from claret.io.tables.patients import is_patient_heading, refuse_split_patients, without_visits
+from claret.io.tables.predictions import UNFAMILIAR, prediction_columns
 from claret.io.tables.reader import read_table
 from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import Table, fold_case
@@ -23,6 +28,8 @@ _IDENTIFIER = re.compile(
     r"|^(patient|subject|sample|case|record|row|participant|scan|study)"
     r"[\W_]*(id|no\.?|nr\.?|num|number|name|names|code|index)?$)|[a-z](ID|Id)$"
 )
+_FEWEST_AXIS_POINTS = 10
+"""So many measurements are in order by chance in one row of two million."""
 
 
 @attrs.frozen
@@ -34,6 +41,14 @@ class Columns:
     unlabeled: int
     extremes: tuple[str, ...] = ()
     """The cells that each hold nearly all of their column's variance."""
+    bookkeeping: Mapping[str, str] = attrs.field(factory=dict)
+    """Columns that were left out for being no measurement, each with what it is."""
+    group: str | None = None
+    """The column of patients."""
+    joined_visits: bool = False
+    """Whether names that differ only in a visit's number were taken for one patient."""
+    range: TrainingRange | None = None
+    """If None, predictions are the bare answers: no identifiers, and no row is unfamiliar."""
 
 
 @attrs.frozen
@@ -47,7 +62,9 @@ class TableSource(DataSource):
     independent: bool = parameter(False, "Every row is another patient.", command="train")
     ignore: tuple[str, ...] = parameter((), "A column that is no feature.", command="train")
     feature: tuple[str, ...] = parameter(
-        (), "A column that is a feature though it looks like an identifier.", command="train"
+        (),
+        "A column that is a feature though it looks like an identifier or a batch.",
+        command="train",
     )
     fold_by: str | None = parameter(
         None, "A column, such as the site, whose values are the folds.", command="train"
@@ -69,10 +86,16 @@ class TableSource(DataSource):
         if not len(table):
             raise InputError(f"{table.name}: the column {self.label!r} is empty")
         group = self._group(table)
-        patients = table.names(group, required=True) if group else None
-        columns = memory or self._choose_columns(table, group, patients, len(whole) - len(table))
+        typed = table.names(group, required=True) if group else None
+        patients = None if typed is None else without_visits(typed)
+        self._check_patients(table, labels, group, patients)
+        columns = memory or attrs.evolve(
+            self._choose_columns(table, group, labels, patients),
+            unlabeled=len(whole) - len(table),
+            joined_visits=patients is not typed,
+        )
         return attrs.evolve(
-            self.read_new(table, columns),
+            self._block(table, columns),
             labels={self.label: labels},
             patients=patients,
             folds=table.names(self.fold_by, required=True) if self.fold_by else None,
@@ -80,6 +103,30 @@ class TableSource(DataSource):
 
     def read_new(self, part: Path | Table, memory: Columns) -> Block:
         table = part if isinstance(part, Table) else read_table(part)
+        block = self._block(table, memory)
+        if memory.range is None:
+            return block
+        group = (memory.group and table.find(memory.group)) or table.find("patient", "subject")
+        known = {table.find(name) for name in (*memory.identifiers, group or "")}
+        features = {table.find(name) for name in memory.features}
+        identifiers = {
+            column: table.text(column)
+            for column in table.columns
+            if column not in features
+            and (column in known or is_patient_heading(column) or _is_identifier(table, column))
+        }
+        notes = []
+        if _starts_with_axis(block.values, identifiers):
+            notes.append(f"Row {table.rows[0]} was taken for a second row of headings.")
+            block = block.take(np.arange(1, len(table)))
+            identifiers = {name: cells[1:] for name, cells in identifiers.items()}
+        rows = table.rows[len(table) - len(block.values) :]
+        if not identifiers and (notes or (np.diff(rows) > 1).any()):
+            identifiers = {"row": rows}
+        found = {"identifiers": identifiers, "group": group, "notes": notes}
+        return attrs.evolve(block, meta={**block.meta, **found})
+
+    def _block(self, table: Table, memory: Columns) -> Block:
         if absent := [name for name in memory.features if not table.find(name)]:
             raise InputError(f"{table.name}: the study needs the columns {listed(absent)}")
         return Block(
@@ -93,12 +140,26 @@ class TableSource(DataSource):
 
     def learn(self, blocks: Sequence[Block]) -> Columns:
         columns: Columns = blocks[0].meta["columns"]
-        return columns
+        values = np.concatenate([block.values for block in blocks])
+        return attrs.evolve(columns, range=TrainingRange.of(values))
+
+    def shareable(self, memory: Columns) -> Columns:
+        return attrs.evolve(memory, extremes=())
 
     def describe(self, memory: Columns) -> Sequence[str]:
         sentences = [f"The table has {len(memory.features):,} features."]
         if memory.identifiers:
             sentences.append(f"Left out as identifiers: {listed(memory.identifiers)}.")
+        if memory.bookkeeping:
+            kinds = (f"{column} ({kind})" for column, kind in memory.bookkeeping.items())
+            sentences.append(
+                f"Left out, since they can give the class away: {listed(kinds)}. Only a real "
+                "measurement belongs among the features, where --feature puts it."
+            )
+        if memory.joined_visits:
+            sentences.append(
+                f"Names in {memory.group!r} that differ only in a visit's number are one patient."
+            )
         if memory.unlabeled:
             sentences.append(f"Rows left out for having no label: {memory.unlabeled:,}.")
         if memory.extremes:
@@ -108,18 +169,43 @@ class TableSource(DataSource):
             )
         return sentences
 
+    def tabulate(self, prediction: BlockPrediction, task: str, memory: Columns) -> dict[str, Any]:
+        block, answer = prediction.block, prediction.answers[task]
+        if memory.range is None:
+            return answer.columns()
+        identifiers = block.meta.get("identifiers", {})
+        patients = identifiers.get(block.meta.get("group"))
+        if patients is not None and memory.joined_visits and answer.per_patient:
+            patients = without_visits(patients)
+            identifiers = {**identifiers, block.meta["group"]: patients}
+        unfamiliar = memory.range.unfamiliar(block.values)
+        return prediction_columns(answer, identifiers, patients, unfamiliar)
+
     def write(
         self, predictions: Sequence[BlockPrediction], memory: Columns, out: Path, report: bool
     ) -> Mapping[str, Any]:
-        ((answer,),) = (prediction.answers.values() for prediction in predictions)
-        write_table(answer.columns(), out)
-        counts = np.bincount(answer.decisions, minlength=len(answer.classes)).tolist()
+        (prediction,) = predictions
+        ((task, answer),) = prediction.answers.items()
+        write_table(columns := self.tabulate(prediction, task, memory), out)
+        counts, meta = Counter(columns["label"]), prediction.block.meta
+        notes = [*answer.cautions(), *meta.get("notes", ())]
+        if counts[UNFAMILIAR] and UNFAMILIAR not in answer.classes:
+            notes.append(
+                f"{counts[UNFAMILIAR]:,} rows lie far outside the training data, and get no class. "
+                "Check their units and how they were prepared."
+            )
+        if answer.per_patient and memory.group and not meta.get("group"):
+            notes.append(
+                f"The study judged patients, but this table has no column {memory.group!r}. "
+                "Its figures do not hold for these single rows."
+            )
         return {
-            "rows": len(answer.decisions),
+            "rows": len(columns["label"]),
             "classifier": answer.classifier,
             "positive": answer.positive,
-            "predicted": dict(zip(answer.classes, counts, strict=True)),
-            "notes": answer.cautions(),
+            "threshold": answer.threshold and round(answer.threshold, 6),
+            "predicted": dict.fromkeys(answer.classes, 0) | counts,
+            "notes": notes,
         }
 
     def _group(self, table: Table) -> str | None:
@@ -128,22 +214,43 @@ class TableSource(DataSource):
         if self.independent:
             return None
         group = table.require(self.group) if self.group else table.find("patient", "subject")
+        if group is None and (headed := next(filter(is_patient_heading, table.columns), None)):
+            raise InputError(
+                f"{table.name}: no column 'patient' or 'subject'. If {headed!r} names the "
+                f'patients, give --group "{headed}"'
+            )
         if group is None:
+            self._check_patients(table, table.names(self.label), None, None)
             raise InputError(
                 f"{table.name}: no column 'patient' or 'subject'. Name the column of patients "
                 "with --group, or give --independent if every row is another patient"
             )
         return group
 
+    def _check_patients(
+        self, table: Table, labels: Array, group: str | None, patients: Array | None
+    ) -> None:
+        roles = [
+            self.label,
+            group,
+            self.fold_by,
+            *self.feature,
+            *(self.ignore if self.group else ()),
+        ]
+        cleared = {column for name in roles if name and (column := table.find(name))}
+        refuse_split_patients(table, labels, patients, _lists_of_names(table, cleared), cleared)
+
     def _choose_columns(
-        self, table: Table, group: str | None, patients: Array | None, unlabeled: int
+        self, table: Table, group: str | None, labels: Array, patients: Array | None
     ) -> Columns:
         roles = [self.label, group, self.fold_by, *self.ignore]
         taken = {table.require(name) for name in roles if name}
         wanted = {table.require(name) for name in self.feature}
         free = [column for column in table.columns if column not in taken]
         identifiers = [c for c in free if c not in wanted and _is_identifier(table, c)]
-        features = [column for column in free if column not in identifiers]
+        unwanted = (column for column in free if column not in wanted and column not in identifiers)
+        left_out = {column: kind for column in unwanted if (kind := bookkeeping.by_heading(column))}
+        features = [c for c in free if c not in identifiers and c not in left_out]
         if not features:
             raise InputError(f"{table.name}: no column is left as a feature")
         for column in features:
@@ -152,6 +259,15 @@ class TableSource(DataSource):
                 cause = f"{cell!r} is not a number" if cell else "the value is missing"
                 raise table.error(0, column, f"{cause}. If this is no feature, use --ignore")
         values = table.numbers(features)
+        suspect = bookkeeping.by_values(features, values, labels, patients)
+        left_out |= {column: kind for column, kind in suspect.items() if column not in wanted}
+        if all(column in left_out for column in features):
+            raise InputError(
+                f"{table.name}: no column is left as a feature, since these can give the class "
+                f"away: {listed(left_out)}"
+            )
+        values = values[:, [column not in left_out for column in features]]
+        features = [column for column in features if column not in left_out]
         whole = np.flatnonzero((values == np.rint(values)).all(axis=0))
         for number in whole if 2 * len(whole) <= len(features) else ():
             if features[number] not in wanted and _numbers_cases(values[:, number], patients):
@@ -159,9 +275,30 @@ class TableSource(DataSource):
                     f"{table.name}: the column {features[number]!r} has another whole number for "
                     "every row or patient, like an identifier. Give it to --ignore or to --feature"
                 )
-        return Columns(
-            tuple(features), tuple(identifiers), unlabeled, _extremes(table, features, values)
-        )
+        extremes = _extremes(table, features, values)
+        return Columns(tuple(features), tuple(identifiers), 0, extremes, left_out, group)
+
+
+def _lists_of_names(table: Table, passed_over: Collection[str]) -> Iterator[str]:
+    """Columns of text or identifiers, and those of whole numbers if most columns are not."""
+    columns = [column for column in table.columns if column not in passed_over]
+    whole = []
+    for column in (each for each in columns if not bookkeeping.by_heading(each)):
+        if _IDENTIFIER.search(column) or not table.is_numeric(column):
+            yield column
+        elif table.is_whole(column):
+            whole.append(column)
+    yield from whole if 2 * len(whole) <= len(columns) else ()
+
+
+def _starts_with_axis(values: Array, identifiers: Mapping[str, Array]) -> bool:
+    """Whether the first row is a scale such as ppm: nameless, and the only one to rise or fall."""
+    if len(values) < 2 or values.shape[1] < _FEWEST_AXIS_POINTS:
+        return False
+    steps = np.diff(values[:50], axis=1)
+    monotone = np.abs(np.sign(steps).sum(axis=1)) == steps.shape[1]
+    named = any(cells[0] for cells in identifiers.values())
+    return bool(monotone[0] and not monotone[1:].any() and not named)
 
 
 def _extremes(table: Table, columns: Sequence[str], values: Array) -> tuple[str, ...]:

@@ -30,6 +30,11 @@ def fold_case(name: object) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
+def patient_key(name: object) -> str:
+    """`fold_case` without leading zeros, since a spreadsheet makes 7 of 007."""
+    return re.sub(r"(?<![\d.,])0+(?=\d)", "", fold_case(name))
+
+
 @attrs.frozen(eq=False, slots=False)
 class Table:
     """Columns are found whatever their letter case. Rows are numbered as a spreadsheet does."""
@@ -111,6 +116,11 @@ class Table:
         """Whether most of its filled cells are numbers."""
         values, filled = self._parse(column)
         return bool(2 * np.isfinite(values).sum() >= max(filled.sum(), 1))
+
+    def is_whole(self, column: str) -> bool:
+        """Whether all of its cells are whole numbers."""
+        values = self._parse(column)[0]
+        return bool((values == np.rint(values)).all())
 
     def numbers(self, columns: str | Sequence[str], required: bool = True) -> Array:
         """One column as (rows,) floats, or several as (rows, columns). NaN marks allowed gaps."""

@@ -10,8 +10,9 @@ from numpy.random import Generator
 from claret.base.data import Array, Block
 from claret.base.source import DataSource
 from claret.errors import InputError, describe, listed
-from claret.io.tables.table import fold_case
+from claret.io.tables.table import patient_key
 from claret.runtime import parallel_map
+from claret.suite.data.copies import join_copies
 from claret.suite.data.opening import Data
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager
 
@@ -30,6 +31,7 @@ class LabeledRows:
     in_test_set: Array
     memory: Any
     """What the data source keeps of the training data."""
+    notes: tuple[str, ...] = ()
 
     @property
     def common(self) -> Block:
@@ -74,10 +76,10 @@ def read_rows(
         memory = data.source.learn(blocks)  # the final models are fitted on both
     names = np.repeat([block.name for block in blocks], [len(block.values) for block in blocks])
     nodes = {node: _concatenate([part[node] for part in parts]) for node in parts[0]}
-    rows = LabeledRows(nodes, shared, names, np.arange(len(names)) >= trained_on, memory)
-    if test is not None:
-        _refuse_overlap(rows.common, rows.in_test_set)
-    return rows
+    in_test_set = np.arange(len(names)) >= trained_on
+    _refuse_shared_patients(block_or_raise(nodes[shared]), in_test_set)
+    nodes[shared], notes = join_copies(block_or_raise(nodes[shared]), names, in_test_set)
+    return LabeledRows(nodes, shared, names, in_test_set, memory, tuple(notes))
 
 
 def _read(
@@ -119,17 +121,17 @@ def _concatenate(results: Sequence[Block | Exception]) -> Block | Exception:
     return attrs.evolve(first, labels=labels, **arrays)
 
 
-def _refuse_overlap(block: Block, in_test_set: Array) -> None:
-    if block.patients is not None:
-        known = {fold_case(name) for name in np.unique(block.patients[~in_test_set])}
-        both = [name for name in np.unique(block.patients[in_test_set]) if fold_case(name) in known]
-        if both:
-            raise InputError(
-                f"These patients are in both the training and the test set: {listed(both)}. "
-                "Keep each patient in one of them"
-            )
+def _refuse_shared_patients(block: Block, in_test_set: Array) -> None:
+    if block.patients is None or not in_test_set.any():
         return
-    seen = {hash(row.tobytes()) for row in block.values[~in_test_set]}
-    again = np.mean([hash(row.tobytes()) in seen for row in block.values[in_test_set]])
-    if again > 0.5 and len(seen) > 0.9 * (~in_test_set).sum():
-        raise InputError(f"{again:.0%} of the test rows are copies of training rows")
+    known = {patient_key(name): name for name in np.unique(block.patients[~in_test_set])}
+    tested = (
+        (name, known.get(patient_key(name))) for name in np.unique(block.patients[in_test_set])
+    )
+    if both := [
+        new if new == old else f"{new} (as {old})" for new, old in tested if old is not None
+    ]:
+        raise InputError(
+            f"These patients are in both the training and the test set: {listed(both)}. "
+            "Keep each patient in one of them"
+        )

@@ -1,5 +1,6 @@
 """A task: which rows are learned from, and as which classes."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,18 @@ from claret.errors import InputError, listed
 from claret.io.tables.table import fold_case
 
 MOST_CLASSES = 100
+_NEGATIVE_WORDS = (
+    r"healthy|normals?|controls?|ctrl?|ctl|hc|benign|no|not|non|none|negative|neg|false|absent"
+    r"|unaffected|untreated|sham|placebo|wild ?type|wt"
+)
+
+
+def _negativity(name: str) -> int:
+    """2 for a name that means the absence of disease, 1 for one that has such a word, else 0."""
+    words = re.sub(r"[\W_]+", " ", fold_case(name)).strip()
+    if re.fullmatch(rf"{_NEGATIVE_WORDS}|0|n", words) or fold_case(name) in ("-1", "-"):
+        return 2
+    return int(bool(re.search(rf"\b({_NEGATIVE_WORDS})\d*\b|^non(tum|canc|malig|diab)", words)))
 
 
 @attrs.frozen
@@ -18,7 +31,7 @@ class Task:
     """Its name in the suite is that of the labels that it learns."""
 
     positive: str | None = None
-    """By default the rarest class."""
+    """By default the rarest of the classes whose names do not mean healthy."""
     negative: str | None = None
     """A class that is never made the positive one by default."""
     exclude: tuple[str, ...] = ()
@@ -67,8 +80,11 @@ class Selection:
         names = tuple(spellings[key] for key in classes)
         set_aside &= codes >= 0
         reasons = " or ".join(f"{other} {' or '.join(them)}" for other, them in task.unless.items())
-        parts = [f"{excluded.sum():,} labeled {' or '.join(task.exclude)}"] * bool(excluded.any())
-        parts += [f"{set_aside.sum():,} set aside for {reasons}"] * bool(set_aside.any())
+        parts = (
+            [f"{excluded.sum():,} labeled {' or '.join(task.exclude)}"] if excluded.any() else []
+        )
+        if set_aside.any():
+            parts.append(f"{set_aside.sum():,} set aside for {reasons}")
         return cls(names, codes, used, set_aside, excluded, " and ".join(parts))
 
     def find(self, label: Any) -> int | None:
@@ -85,15 +101,22 @@ class Selection:
         return number
 
     def positive(self, task: Task, wish: str | None) -> int:
-        """The wished-for class if this task has it, else the task's, else the rarest."""
+        """The wished-for class if this task has it, else the task's, else the disease.
+
+        Names such as healthy or control are negative. Among the others, the rarest is taken.
+        """
         if wish is not None and self.find(wish) is not None:
             return self.require(wish)
         if task.positive is not None:
             return self.require(task.positive)
-        counts = np.bincount(self.labels[self.used]).astype(float)
-        if task.negative is not None and (never := self.find(task.negative)) is not None:
-            counts[never] = np.inf
-        return int(np.flatnonzero(counts == counts.min())[-1])
+        counts, never = (
+            np.bincount(self.labels[self.used]),
+            task.negative and self.find(task.negative),
+        )
+        return min(
+            reversed(range(len(self.classes))),
+            key=lambda k: (k == never, _negativity(self.classes[k]), counts[k]),
+        )
 
 
 def _labels(block: Block, name: str) -> tuple[dict[str, str], Array]:

@@ -1,6 +1,7 @@
 """From the outcomes of a task's jobs to its result."""
 
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -13,7 +14,7 @@ from claret.base.statistic import Statistic
 from claret.errors import InputError
 from claret.io.storage.state import Unavailable
 from claret.runtime import generator
-from claret.stats.manager import HEADLINE, StatsDataManager
+from claret.stats.manager import HEADLINE, StatsDataManager, estimate
 from claret.stats.per_patient import per_patient
 from claret.stats.results import Estimate
 from claret.suite.classifier_manager import (
@@ -22,9 +23,16 @@ from claret.suite.classifier_manager import (
     ClassifierManager,
     FoldOutcome,
 )
+from claret.suite.data.copies import digests, telling
 from claret.suite.results.records import Channels, ClassifierResult, TaskResult
 
-ByFold = Mapping[int, FoldOutcome]
+ByFold = Mapping[tuple[int, int], FoldOutcome]
+"""By fold and repeat."""
+Outcomes = Mapping[str, Mapping[tuple[int, int], FoldOutcome | str]]
+"""By classifier, then by fold and repeat."""
+_NOT_KEPT = (
+    "its model holds training rows, so the study did not keep it. Train again with --keep-model {}"
+)
 
 
 def in_words(component: Component) -> str:
@@ -43,41 +51,52 @@ class TaskEvaluation:
     per_patient: bool
     limits: Mapping[str, float]
     unit: str
+    keep_models: Collection[str]
+    """The classifiers whose models are kept even if they hold training rows and are not in use."""
 
-    def result(
-        self, manager: ClassifierManager, outcomes: Mapping[str, Mapping[int, FoldOutcome | str]]
-    ) -> TaskResult:
-        """`outcomes` are by classifier and fold."""
+    def result(self, manager: ClassifierManager, outcomes: Outcomes) -> TaskResult:
+        """The statistics, the verdict and the final models."""
         done, failures = _sort_out(outcomes)
         selection, design, common = manager.selection, manager.design, manager.rows.common
-        folds = range(len(design.fold_names))
-        pooled = {name: manager.pooled([done[name][fold] for fold in folds]) for name in done}
-        asked = next(iter(pooled.values()))[0]
-        used = selection.used[asked]
-        held_out = {name: predictions.take(used) for name, (_, predictions) in pooled.items()}
-        judged = {name: per_patient(p) if self.per_patient else p for name, p in held_out.items()}
-        extra = {statistic.registered_name(): statistic for statistic in self.statistics}
-        stats = StatsDataManager(judged, manager.recipe.metric, extra)
+        held_out = {name: _pooled(manager, each, selection.used) for name, each in done.items()}
+        judged = {
+            name: [per_patient(each) for each in repeats] if self.per_patient else repeats
+            for name, repeats in held_out.items()
+        }
+        stats = StatsDataManager(
+            {name: repeats[0] for name, repeats in judged.items()},
+            manager.recipe.metric,
+            {statistic.registered_name(): statistic for statistic in self.statistics},
+            further_repeats={name: repeats[1:] for name, repeats in judged.items()},
+        )
         singles = stats.singles()
         winner = stats.winner(singles, list(self.limits))
-        classifiers = {}
+        folds, classifiers = range(len(design.fold_names)), {}
         for name, by_fold in done.items():
-            final = by_fold[ALL_ROWS].final
+            final = by_fold[ALL_ROWS, 0].final
             assert final is not None
-            tuned = ALL_ROWS if len(folds) > 1 else 0
-            tunings = [by_fold[fold].tuning for fold in folds]
+            if final.holds_rows and name != winner.name and name not in self.keep_models:
+                final = attrs.evolve(final, pipeline=Unavailable(_NOT_KEPT.format(name)))
+            tuned = by_fold.get((FIRST_FOLD_TUNING, 0), by_fold[ALL_ROWS if folds[1:] else 0, 0])
+            tunings = [by_fold[fold, 0].tuning for fold in folds]
             classifiers[name] = ClassifierResult(
                 final=final,
                 steps=tuple(map(in_words, manager.contenders[name].chain(manager.shared))),
-                tuning=by_fold.get(FIRST_FOLD_TUNING, by_fold[tuned]).tuning,
+                tuning=tuned.tuning,
                 fold_parameters=tuple(tuning.candidates[tuning.chosen] for tuning in tunings),
-                predictions=held_out[name],
+                predictions=held_out[name][0],
                 stats=singles[name],
-                set_aside=_headline(pooled[name][1].take(~used), stats.statistics),
+                set_aside=_headline(
+                    _pooled(manager, by_fold, selection.set_aside), stats.statistics
+                ),
                 seconds=sum(outcome.seconds for outcome in by_fold.values()),
+                further_repeats=tuple(held_out[name][1:]),
+                dropped=dict(ChainMap(*(dict(each.tuning.failures) for each in by_fold.values()))),
             )
         pairs = stats.pairs(self.tests, self.correction)
-        blocks, block_of = np.unique(manager.rows.blocks[asked[used]], return_inverse=True)
+        rows = selection.used & (design.fold_of[0] >= 0)
+        trained_on = np.unique(design.patients[selection.used & ~manager.rows.in_test_set])
+        blocks, block_of = np.unique(manager.rows.blocks[rows], return_inverse=True)
         return TaskResult(
             classes=selection.classes,
             positive=selection.classes[manager.recipe.positive],
@@ -87,7 +106,7 @@ class TaskEvaluation:
             fold_names=design.fold_names,
             blocks=tuple(blocks.tolist()),
             block_of=block_of,
-            positions=None if common.positions is None else common.positions[asked[used]],
+            positions=None if common.positions is None else common.positions[rows],
             channels=Channels.of(common),
             class_quartiles=_quartiles(
                 common.values, np.where(selection.used, selection.labels, -1)
@@ -100,8 +119,12 @@ class TaskEvaluation:
             failures=failures,
             pairs=pairs,
             winner=winner,
-            verdicts=tuple(stats.verdict(winner, *limit) for limit in self.limits.items()),
+            verdicts=tuple(stats.check_limit(winner, *limit) for limit in self.limits.items()),
             notes=(*self._notes(manager, classifiers, winner.name), *stats.notes),
+            against_best=stats.against_best(singles, winner.name, len(trained_on)),
+            repeats=design.repeats,
+            equal_patients=manager.equal_patients,
+            row_digests=np.unique(digests(common.values)[selection.used & telling(common.values)]),
         )
 
     def _notes(
@@ -121,14 +144,28 @@ class TaskEvaluation:
                 f"{figures['recall']} and specificity {figures['specificity']}."
             )
         for name, result in classifiers.items():
-            if isinstance(result.final.pipeline, Unavailable):
-                notes.append(f"{name} is compared but not saved: {result.final.pipeline.reason}.")
+            final = result.final
+            if isinstance(final.pipeline, Unavailable):
+                if final.pipeline.reason != _NOT_KEPT.format(name):
+                    notes.append(f"{name} is compared but not saved: {final.pipeline.reason}.")
+            elif final.holds_rows:
+                notes.append(
+                    f"The study holds training rows, in the model of {name}. "
+                    "claret share makes a copy without them to pass on."
+                )
         return notes
 
 
-def _sort_out(
-    outcomes: Mapping[str, Mapping[int, FoldOutcome | str]],
-) -> tuple[dict[str, ByFold], dict[str, str]]:
+def _pooled(manager: ClassifierManager, outcomes: ByFold, rows: Array) -> list[Predictions]:
+    """Each repeat's predictions of some rows."""
+    folds = range(len(manager.design.fold_names))
+    return [
+        manager.pooled([outcomes[fold, repeat] for fold in folds], repeat, rows)
+        for repeat in range(manager.design.repeats)
+    ]
+
+
+def _sort_out(outcomes: Outcomes) -> tuple[dict[str, ByFold], dict[str, str]]:
     done: dict[str, ByFold] = {}
     failures = {}
     for name, by_fold in outcomes.items():
@@ -142,14 +179,11 @@ def _sort_out(
     return done, failures
 
 
-def _headline(predictions: Predictions, statistics: Mapping[str, Statistic]) -> dict[str, Estimate]:
-    return {
-        name: Estimate(
-            statistics[name].compute(predictions),
-            statistics[name].interval(predictions, generator(name)),
-        )
-        for name in (HEADLINE if len(predictions.labels) else ())
-    }
+def _headline(
+    repeats: Sequence[Predictions], statistics: Mapping[str, Statistic]
+) -> dict[str, Estimate]:
+    names = HEADLINE if len(repeats[0].labels) else ()
+    return {name: estimate(statistics[name], repeats, generator(name)) for name in names}
 
 
 def _quartiles(values: Array, labels: Array) -> Array:

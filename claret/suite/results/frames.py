@@ -1,13 +1,17 @@
 """A task's result as DataFrames."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from claret.base.source import Answer
+from claret.stats.manager import HEADLINE
+from claret.stats.results import Estimate, PairClassifierStats
 from claret.suite.results.records import TaskResult
 from claret.suite.results.summary import pair_record
+from claret.suite.results.summary import sites as site_records
 
 
 def results(task: TaskResult) -> Any:
@@ -31,9 +35,19 @@ def overview(task: TaskResult) -> Any:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Classifier")
 
 
-def pairs(task: TaskResult) -> Any:
+def sites(task: TaskResult) -> Any:
+    """For folds by site, a row per site: its patients and the winner's figures, for reading."""
+    return pd.DataFrame(
+        {"Site": site["site"]}
+        | {f"Patients, {name}": count for name, count in site["patients"].items()}
+        | {task.titles[key]: str(Estimate(site[key])) for key in HEADLINE}
+        for site in site_records(task)
+    )
+
+
+def pairs(tests: Iterable[PairClassifierStats]) -> Any:
     """A row per pair and test."""
-    records = [pair_record(pair) for pair in task.pairs.pairs]
+    records = [pair_record(pair) for pair in tests]
     for record in records:
         record["low"], record["high"] = record["interval"]
     columns = ["a", "b", "test", "metric", "difference", "low", "high", "p", "p_adjusted"]
@@ -62,7 +76,7 @@ def patients(task: TaskResult) -> Any:
 
 
 def out_of_fold(task: TaskResult, classifier: str) -> Any:
-    """A row per held-out row. ``score_<class>`` is what the AUC is computed from."""
+    """A row per held-out row of the first repeat. ``score_<class>`` and ``weight`` give its AUC."""
     found = task.classifiers[classifier].predictions
     answer = Answer(classifier, task.classes, task.positive, found.probabilities, found.decisions)
     places = () if task.positions is None else task.positions.T
@@ -75,6 +89,7 @@ def out_of_fold(task: TaskResult, classifier: str) -> Any:
             "truth": np.array(task.classes)[found.labels],
             **answer.columns(),
             **{f"score_{name}": found.scores[:, k] for k, name in enumerate(task.classes)},
+            "weight": found.weights,
         }
     )
 

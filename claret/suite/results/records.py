@@ -10,9 +10,11 @@ from claret.base.data import Array, Block
 from claret.base.predictions import Predictions
 from claret.io.storage.state import OPTIONAL_PART, Unavailable
 from claret.stats.results import (
+    ALPHA,
     AllPairsClassifierStats,
     Estimate,
     LimitCheck,
+    PairClassifierStats,
     SingleClassifierStats,
     Winner,
 )
@@ -52,6 +54,10 @@ class FinalModel:
     parameters: Mapping[str, Any]
     channels: Channels
     importances: Array
+    threshold: float | None = None
+    """Of two classes, the probability above which it calls the positive one."""
+    holds_rows: bool = False
+    """Whether training rows can be read from the model."""
 
 
 @attrs.frozen(eq=False)
@@ -64,11 +70,15 @@ class ClassifierResult:
     tuning: Tuning
     fold_parameters: tuple[Mapping[str, Any], ...]
     predictions: Predictions
-    """Out of fold, one for each held-out row."""
+    """Out of fold, one for each held-out row, from the first repeat."""
     stats: SingleClassifierStats
     set_aside: Mapping[str, Estimate]
     """Headline figures on the rows that were predicted but not learned from."""
     seconds: float
+    further_repeats: tuple[Predictions, ...] = ()
+    """The same rows under the folds of each further repeat."""
+    dropped: Mapping[str, str] = attrs.field(factory=dict)
+    """Grid values that failed in any fold, with the cause."""
 
 
 @attrs.frozen(eq=False)
@@ -102,15 +112,52 @@ class TaskResult:
     winner: Winner
     verdicts: tuple[LimitCheck, ...]
     notes: tuple[str, ...]
+    against_best: tuple[PairClassifierStats, ...] | None = None
+    """The verdict's tests. If None, the first of `pairs` on the metric decides."""
+    repeats: int = 1
+    equal_patients: bool = False
+    """Whether every patient counts equally, or every row."""
+    row_digests: Array | None = None
+    """The sorted `claret.suite.data.copies.digests` of the rows, to know them again."""
+    substitute: str | None = None
+    """The classifier that predicts by default, where that is not the winner."""
+
+    @property
+    def in_use(self) -> str:
+        """The classifier that predicts by default."""
+        return self.substitute or self.winner.name
+
+    @property
+    def worse(self) -> list[str]:
+        """The classifiers that are shown to be worse than the winner."""
+        best, tests = self.winner.name, self.against_best
+        if tests is None:
+            others = (name for name in self.classifiers if name != best)
+            tests = tuple(filter(None, (self.pairs.between(best, n, self.metric) for n in others)))
+        found = set()
+        for test in tests:
+            a_is_better = (test.comparison.difference > 0) == self.higher_is_better
+            if test.p_adjusted < ALPHA and a_is_better == (test.a == best):
+                found |= {test.a, test.b}
+        return [name for name in self.classifiers if name in found - {best}]
 
     @property
     def best(self) -> ClassifierResult:
         return self.classifiers[self.winner.name]
 
+    def failure_notes(self) -> list[str]:
+        """A sentence for each classifier and each grid value that failed."""
+        return [f"{name} failed and is left out: {why}" for name, why in self.failures.items()] + [
+            f"{name} failed with {values}, and was tuned without that: {why}"
+            for name, result in self.classifiers.items()
+            for values, why in result.dropped.items()
+        ]
+
     def beats_guessing(self, name: str | None = None) -> bool:
         """Whether a classifier's AUC interval lies above ½; by default the winner's, corrected."""
-        judged = (
-            self.winner if not name or name == self.winner.name else self.classifiers[name].stats
-        )
+        is_winner = not name or name == self.winner.name
+        if is_winner and not self.winner.survives_selection:
+            return False
+        judged = self.winner if is_winner else self.classifiers[name or ""].stats
         interval = judged.estimates["auc"].interval
         return interval is not None and interval[0] > 0.5

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from claret.stats.manager import HEADLINE
 from claret.stats.results import Estimate, PairClassifierStats
 from claret.suite.results.records import TaskResult
 
@@ -17,6 +18,8 @@ def summarize(task: TaskResult) -> dict[str, Any]:
             "confusion": result.stats.confusion.tolist(),
             "candidates": len(result.tuning.candidates),
             "parameters": dict(result.final.parameters),
+            "threshold": result.final.threshold,
+            "dropped": dict(result.dropped),
             "folds": [dict(fold.values) for fold in result.stats.folds],
         }
         for name, result in task.classifiers.items()
@@ -28,6 +31,12 @@ def summarize(task: TaskResult) -> dict[str, Any]:
         "positive": task.positive,
         "metric": task.metric,
         "per_patient": task.per_patient,
+        "repeats": task.repeats,
+        "weighting": "patients" if task.equal_patients else "rows",
+        "threshold": task.best.final.threshold,
+        "verdict": {"beats_guessing": task.beats_guessing(), "worse": task.worse},
+        "against_best": [pair_record(pair) for pair in task.against_best or ()],
+        "sites": sites(task),
         "best": task.winner.name,
         "best_corrected": _figures(task.winner.estimates),
         "set_aside": _figures(task.best.set_aside),
@@ -37,6 +46,26 @@ def summarize(task: TaskResult) -> dict[str, Any]:
         "limits": [attrs.asdict(verdict) for verdict in task.verdicts],
         "notes": list(task.notes),
     }
+
+
+def sites(task: TaskResult) -> list[dict[str, Any]]:
+    """For folds by site, each site's patients per class and the winner's figures there."""
+    found = task.best.predictions
+    return [
+        {
+            "site": name,
+            "patients": {
+                label: len(set(part.patients[part.labels == k].tolist()))
+                for k, label in enumerate(task.classes)
+            },
+            **{key: stats.values[key] for key in HEADLINE},
+        }
+        for name, part, stats in (
+            zip(task.fold_names, found.by_fold(), task.best.stats.folds, strict=True)
+            if found.by_site
+            else ()
+        )
+    ]
 
 
 def pair_record(pair: PairClassifierStats) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Tune, fit and calibrate one classifier, on inner folds that keep patients together."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import attrs
@@ -11,6 +13,7 @@ from claret.base.classifier import Classifier
 from claret.base.data import Array, Block, Samples, Split
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic
+from claret.errors import Aborted, ClaretWarning, describe
 from claret.runtime import check_abort, current, generator
 from claret.stats.auc import Auc
 from claret.suite.data.folds import inner_splits
@@ -40,7 +43,8 @@ class Recipe:
     def weights(self, samples: Samples) -> Array:
         """One per class."""
         if self.balanced:
-            return len(samples) / (samples.n_classes * np.bincount(samples.labels))
+            totals = np.bincount(samples.labels, samples.weights)
+            return np.asarray(totals.mean() / totals)
         return np.ones(samples.n_classes) if self.class_weights is None else self.class_weights
 
 
@@ -71,13 +75,35 @@ def fit_classifier(
     """Choose parameters and calibrate on held-out patients, then fit on all samples.
 
     If no patient can be held out without losing a class, the middle candidate is taken and
-    calibrated on its own training rows.
+    calibrated on its own training rows. A grid value that fails is dropped with a `ClaretWarning`.
+
+    Args:
+        classifier: The classifier, alone or with a grid.
+        samples: The training rows. Their weights count in fitting, tuning and calibration.
+        recipe: How to tune and decide; by default by the AUC on five inner folds.
+        features: The steps before the classifier; by default its own preprocessors.
+
+    Returns:
+        The trained classifier and the record of its tuning.
     """
+    fit = tune_and_fit(classifier, samples, recipe, features)
+    for values, cause in fit.tuning.failures.items():
+        warnings.warn(f"{values} failed and was dropped: {cause}", ClaretWarning, stacklevel=2)
+    return fit
+
+
+def tune_and_fit(
+    classifier: Classifier | ClassifierParameterManager,
+    samples: Samples,
+    recipe: Recipe | None = None,
+    features: FoldFeatures | None = None,
+) -> Fit:
+    """`fit_classifier` without the warnings, for a suite, which gathers them from all folds."""
     if isinstance(classifier, Classifier):
         classifier = ClassifierParameterManager(classifier)
     recipe, base = recipe or Recipe(), classifier.classifier
     features = features or FoldFeatures(tuple(base.preprocessors()), Block(samples.features[:0]))
-    class_weights = recipe.weights(samples)
+    class_weights, truth = recipe.weights(samples), _without_features(samples)
     samples = attrs.evolve(samples, weights=samples.weights * class_weights[samples.labels])
     steps, values = features.manager.learn(features.steps, features.layout, samples.features)
     combinations = classifier.combinations(*values.shape)
@@ -87,21 +113,69 @@ def fit_classifier(
         splits = [Split(np.arange(len(samples)), np.arange(len(samples)))]
     candidates = [base.replace(**combination) for combination in combinations]
 
-    by_split = _held_out(candidates, samples, splits, features, generator("tuning"))
-    scores = [np.concatenate(each) for each in zip(*by_split, strict=True)]
-    rows = np.concatenate([split.test for split in splits])
-    held_out = attrs.evolve(samples, features=samples.features[:, :0]).take(rows)
-    fold_of = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-    merits = np.array([_merit(each, held_out, fold_of, recipe, class_weights) for each in scores])
-    best = _best(merits if recipe.metric.higher_is_better else -merits)
+    rng, errors = generator("tuning"), dict[int, Exception]()
 
-    check_abort()
+    def held_out_scores(numbers: list[int]) -> list[Array]:
+        by_split = _held_out([candidates[n] for n in numbers], samples, splits, features, rng)
+        return [np.concatenate(each) for each in zip(*by_split, strict=True)]
+
+    scores = _of_working_candidates(held_out_scores, len(candidates), errors)
+    held_out = truth.take(np.concatenate([split.test for split in splits]))
+    fold_of = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+    merits = np.full(len(candidates), np.nan)
+    for number, each in scores.items():
+        merits[number] = _merit(each, held_out, fold_of, recipe, class_weights)
+
     training = attrs.evolve(samples, features=values)
-    models = one_vs_all.fit(candidates[best], training, generator("fit"))
-    rule = _rule(scores[best], held_out.labels, recipe, class_weights)
+    for best in _best_first(merits if recipe.metric.higher_is_better else -merits):
+        check_abort()
+        if best in scores:
+            with _recording(errors, best):
+                models = one_vs_all.fit(candidates[best], training, generator("fit"))
+                break
+    else:
+        raise next(iter(errors.values()))
+    rule = _rule(scores[best], held_out, recipe, class_weights)
     trained = TrainedClassifier(features.layout, steps, candidates[best], models, rule)
-    tuning = Tuning(_described(combinations), merits, recipe.metric.registered_name(), best)
+    metric, failures = recipe.metric.registered_name(), _failures(combinations, errors)
+    tuning = Tuning(_described(combinations), merits, metric, best, failures)
     return Fit(trained, combinations[best], tuning)
+
+
+@contextmanager
+def _recording(errors: dict[int, Exception], candidate: int) -> Iterator[None]:
+    try:
+        yield
+    except Aborted:
+        raise
+    except Exception as error:
+        errors[candidate] = error
+
+
+def _of_working_candidates(
+    work: Callable[[list[int]], list[Array]], count: int, errors: dict[int, Exception]
+) -> dict[int, Array]:
+    """`work` on all candidates at once or, if that fails, on each alone. Fills in `errors`."""
+    with _recording({} if count > 1 else errors, 0):
+        return dict(enumerate(work(list(range(count)))))
+    found = {}
+    for number in range(count) if count > 1 else ():
+        with _recording(errors, number):
+            (found[number],) = work([number])
+    return found
+
+
+def _failures(
+    combinations: Sequence[Mapping[str, Any]], errors: Mapping[int, Exception]
+) -> dict[str, str]:
+    return {
+        ", ".join(f"{name} = {value}" for name, value in combinations[n].items()): describe(error)
+        for n, error in errors.items()
+    }
+
+
+def _without_features(samples: Samples) -> Samples:
+    return attrs.evolve(samples, features=samples.features[:, :0])
 
 
 def tune_by_own_estimate(
@@ -113,15 +187,25 @@ def tune_by_own_estimate(
     combinations = parameters.combinations(*values.shape)
     candidates = [parameters.classifier.replace(**combination) for combination in combinations]
     problems = one_vs_all.problems(parameters.classifier, samples)
-    estimates = [[each.self_estimate(problem, rng) for problem in problems] for each in candidates]
-    errors = np.array(estimates, float).mean(axis=1)
-    if np.isnan(errors).any():
+    failed = dict[int, Exception]()
+
+    def estimated_errors(numbers: list[int]) -> list[Array]:
+        some = [candidates[number] for number in numbers]
+        estimates = [[each.self_estimate(problem, rng) for problem in problems] for each in some]
+        if not np.isnan(own := np.array(estimates, float).mean(axis=1)).any():
+            return list(own)
         splits = inner_splits(samples.labels, np.arange(len(samples)), 10, rng)
-        scores = one_vs_all.held_out_scores(samples, splits, candidates, rng)
+        scores = one_vs_all.held_out_scores(samples, splits, some, rng)
         calls = np.concatenate(scores, axis=1).argmax(axis=2)
-        errors = (calls != np.concatenate([samples.labels[s.test] for s in splits])).mean(axis=1)
-    best = _best(-errors)
-    return combinations[best], Tuning(_described(combinations), errors, "estimated error", best)
+        labels = np.concatenate([samples.labels[split.test] for split in splits])
+        return list((calls != labels).mean(axis=1))
+
+    if not (found := _of_working_candidates(estimated_errors, len(candidates), failed)):
+        raise next(iter(failed.values()))
+    errors = np.array([found.get(number, np.nan) for number in range(len(candidates))])
+    best, failures = _best_first(-errors)[0], _failures(combinations, failed)
+    tuning = Tuning(_described(combinations), errors, "estimated error", best, failures)
+    return combinations[best], tuning
 
 
 def _shared(samples: Samples) -> Generator:
@@ -158,10 +242,17 @@ def _merit(scores: Array, truth: Samples, fold_of: Array, recipe: Recipe, weight
     if recipe.metric.scores_only:
         calls = scores.argmax(axis=1)
         pooled = Predictions(
-            truth.labels, scores, scores, calls, truth.patients, fold_of, recipe.positive
+            truth.labels,
+            scores,
+            scores,
+            calls,
+            truth.patients,
+            fold_of,
+            recipe.positive,
+            truth.weights,
         )
     else:
-        rule = _rule(scores, truth.labels, recipe, weights)
+        rule = _rule(scores, truth, recipe, weights)
         pooled = attrs.evolve(rule.predictions(scores, truth, 0, recipe.positive), folds=fold_of)
     values = np.array([recipe.metric.compute(fold) for fold in pooled.by_fold()], float)
     together = float(np.array(recipe.metric.compute(pooled), float))
@@ -172,20 +263,23 @@ def _merit(scores: Array, truth: Samples, fold_of: Array, recipe: Recipe, weight
     return max(float(values.mean()), together - _POOLING_COSTS)
 
 
-def _best(merits: Array) -> int:
-    return int(np.nan_to_num(merits.round(12), nan=-np.inf).argmax())
+def _best_first(merits: Array) -> list[int]:
+    """On a tie the earlier candidate comes first; those without a merit come last."""
+    return list(np.argsort(-merits.round(12), kind="stable").tolist())
 
 
-def _rule(scores: Array, labels: Array, recipe: Recipe, weights: Array) -> DecisionRule:
-    calibration = Calibration.fit(scores, labels)
+def _rule(scores: Array, truth: Samples, recipe: Recipe, weights: Array) -> DecisionRule:
+    labels, calibration = truth.labels, Calibration.fit(scores, truth.labels, truth.weights)
     if recipe.sensitivity is not None and (labels == recipe.positive).any():
         weighted = calibration.probabilities(scores[labels == recipe.positive]) * weights
         rivals = np.delete(weighted, recipe.positive, axis=1).max(axis=1)
         needed = rivals / np.maximum(weighted[:, recipe.positive], 1e-300)
         weights = weights.copy()
-        weights[recipe.positive] *= (
-            np.quantile(needed, recipe.sensitivity, method="higher") * 1.000001
-        )
+        order = np.argsort(needed)
+        found = np.cumsum(truth.weights[labels == recipe.positive][order])
+        # A new row ranks among these as one more of them, so the share is taken of n + 1.
+        enough = np.searchsorted(found, recipe.sensitivity * (found[-1] + found[-1] / len(found)))
+        weights[recipe.positive] *= needed[order[min(int(enough), len(order) - 1)]] * 1.000001
     return DecisionRule(calibration, weights)
 
 

@@ -1,6 +1,7 @@
 """The order in which a suite's jobs run."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any
 
 from numpy.random import Generator
@@ -14,8 +15,8 @@ from claret.suite.classifier_manager import (
     FoldOutcome,
 )
 
-Outcomes = dict[tuple[str, str, int], FoldOutcome | str]
-"""By task, classifier and fold."""
+Outcomes = dict[tuple[str, str, int, int], FoldOutcome | str]
+"""By task, classifier, fold and repeat."""
 
 
 def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outcomes:
@@ -24,28 +25,38 @@ def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outc
     entries = [(task, name) for task, manager in managers.items() for name in manager.contenders]
 
     def run(stage: str, jobs: Iterable[FoldJob]) -> None:
-        keyed = {(job.task, job.classifier, job.fold): job for job in jobs}
-        outcomes.update(parallel_map(_run, keyed, managers, stage) if keyed else {})
+        keyed = {_key(job): job for job in jobs}
+        for key, outcome in (parallel_map(_run, keyed, managers, stage) if keyed else {}).items():
+            done = keyed[key]
+            outcomes[done.task, done.classifier, done.fold, done.repeat] = outcome
 
-    def job(task: str, name: str, fold: int, after: int) -> FoldJob:
-        earlier = outcomes.get((task, name, after))
+    def job(task: str, name: str, fold: int, repeat: int, after: int) -> FoldJob:
+        earlier = outcomes.get((task, name, after, 0))
         settled: Any = earlier.chosen if isinstance(earlier, FoldOutcome) else None
-        return FoldJob(task, name, fold, settled)
+        return FoldJob(task, name, fold, settled, repeat)
 
-    def folds(task: str) -> range:
-        count = len(managers[task].design.fold_names)
-        return range(0 if count == 1 else ALL_ROWS, count)
+    def has_test_set(task: str) -> bool:
+        return len(managers[task].design.fold_names) == 1
+
+    def folds(task: str) -> list[tuple[int, int]]:
+        design = managers[task].design
+        held_out = list(product(range(len(design.fold_names)), range(design.repeats)))
+        return held_out if has_test_set(task) else [(ALL_ROWS, 0), *held_out]
 
     if tune_once:
         run("Tuning", (FoldJob(task, name, FIRST_FOLD_TUNING) for task, name in entries))
     run(
         "Training",
-        (job(*each, fold, FIRST_FOLD_TUNING) for each in entries for fold in folds(each[0])),
+        (job(*each, *fold, FIRST_FOLD_TUNING) for each in entries for fold in folds(each[0])),
     )
-    run(
-        "Refitting", (job(*each, ALL_ROWS, 0) for each in entries if ALL_ROWS not in folds(each[0]))
-    )
+    run("Refitting", (job(*each, ALL_ROWS, 0, 0) for each in entries if has_test_set(each[0])))
     return outcomes
+
+
+def _key(job: FoldJob) -> tuple[str | int, ...]:
+    """It seeds the job. The first repeat is the same study however many follow it."""
+    first = job.task, job.classifier, job.fold
+    return (*first, job.repeat) if job.repeat else first
 
 
 def _run(

@@ -37,7 +37,14 @@ class DecisionRule:
             patients=truth.patients,
             folds=np.full(len(scores), fold),
             positive=positive,
+            weights=truth.weights,
         )
+
+    def threshold(self, positive: int) -> float | None:
+        """Of two classes, the probability above which `positive` is called; None for more."""
+        if len(self.weights) > 2:
+            return None
+        return float(1 - self.weights[positive] / self.weights.sum())
 
 
 @attrs.frozen(eq=False)

@@ -36,6 +36,7 @@ class RbfSvm(Classifier):
     gamma: float = parameter(1.0, "γ, the kernel's narrowness", grid=(0.02, 0.2, 1.0), above=0)
 
     def fit(self, samples: Samples, rng: Generator) -> RbfModel:
+        samples = _with_class_weights_only(samples)
         scaling = Scaling.of(samples.features)
         scaled = scaling.apply(samples.features)
         if len(samples) <= MOST_KERNEL_ROWS:
@@ -53,6 +54,9 @@ class RbfSvm(Classifier):
             decisions[rows] = kernel @ machines.coefficients + machines.offsets
         return _least_margins(decisions, machines.pairs)
 
+    def holds_rows(self, model: RbfModel) -> bool:
+        return True
+
     def held_out_scores(
         self, samples: Samples, splits: Sequence[Split], candidates: Sequence[Self], rng: Generator
     ) -> list[list[Array]]:
@@ -60,6 +64,7 @@ class RbfSvm(Classifier):
         scores = []
         for split in splits:
             training = samples.take(_sample(split.train, samples.labels, rng))
+            training = _with_class_weights_only(training)
             scaling = Scaling.of(training.features)
             scaled, held_out = scaling.apply(training.features), samples.features[split.test]
             found, table, gamma = {}, np.empty(0), None
@@ -83,6 +88,13 @@ class RbfSvm(Classifier):
         for rows, kernel in self._kernel(scaled, scaled):
             table["value"][rows, 1:-1] = kernel
         return table
+
+
+def _with_class_weights_only(samples: Samples) -> Samples:
+    """LIBSVM weighs classes and not rows, so rows are drawn by their weight within each class."""
+    means = np.bincount(samples.labels, samples.weights) / np.bincount(samples.labels)
+    drawn = samples.take(samples.evenly_weighted_rows())
+    return attrs.evolve(drawn, weights=means[drawn.labels])
 
 
 def _sample(rows: Array, labels: Array, rng: Generator) -> Array:

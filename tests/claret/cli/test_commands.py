@@ -32,6 +32,7 @@ def test_train_prints_the_promised_json_and_predict_matches_columns_by_name(cli,
     cli("predict", "s.h5", table, "-o", "a.csv")
     cli("predict", "s.h5", "new.csv", "-o", "b.csv")
     first, second = pd.read_csv("a.csv"), pd.read_csv("b.csv")
+    assert first.pop("patient").equals(frame()["patient"])
     assert list(first) == ["label", "p_healthy", "p_tumor"]
     pd.testing.assert_frame_equal(first, second[::-1].reset_index(drop=True))
     frame().drop(columns="ch3").to_csv("new.csv")

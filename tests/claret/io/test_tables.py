@@ -124,7 +124,9 @@ def test_identifiers_are_left_out_and_named(name):
 
 
 def test_a_column_that_may_be_an_identifier_needs_a_decision():
-    table = claret.open_data(frame().assign(tag=np.arange(360) ** 2)).origin
+    table = claret.open_data(
+        frame().assign(tag=np.random.default_rng(0).permutation(360) ** 2)
+    ).origin
     with pytest.raises(claret.InputError, match="--ignore or to --feature"):
         TableSource().read(table)
     assert "tag" in TableSource(feature=("tag",)).read(table).channels

@@ -18,7 +18,7 @@ def test_the_page_works_offline_and_users_text_stays_text(browser, tmp_path, cla
     text = open_offline(browser, tmp_path / "r.html").inner_text("body")
     best = trained.task().winner
     assert f"use {best.name}" in text and f"{best.estimates['auc'].value:.3f}" in text
-    assert HOSTILE in text and "per row, not per patient" in text and "12 patients" in text
+    assert HOSTILE in text and "every patient counts equally" in text and "12 patients" in text
     patients = pd.read_csv(next(tmp_path.glob("parts/*per-patient.csv"))).patient
     assert f"'{HOSTILE}" in set(patients)
     assert len(list(tmp_path.glob("parts/*.svg"))) == 5

@@ -53,7 +53,7 @@ def test_no_held_out_patient_reaches_any_fit(monkeypatch, separate_test_set):
     from claret.suite.training import trained
 
     calibrated_on, judged, tuned_on = [], [], {}
-    fit, calibrate = classifier_manager.fit_classifier, Calibration.fit
+    fit, calibrate = classifier_manager.tune_and_fit, Calibration.fit
     predictions = trained.DecisionRule.predictions
 
     def watch_fit(parameters, samples, *rest):
@@ -65,22 +65,24 @@ def test_no_held_out_patient_reaches_any_fit(monkeypatch, separate_test_set):
         judged.append((scores, tuned_on[rule] & patients_in(truth.features)))
         return predictions(rule, scores, truth, *rest)
 
-    monkeypatch.setattr(classifier_manager, "fit_classifier", watch_fit)
+    monkeypatch.setattr(classifier_manager, "tune_and_fit", watch_fit)
     monkeypatch.setattr(trained.DecisionRule, "predictions", watch_predictions)
-    monkeypatch.setattr(Calibration, "fit", lambda s, y: calibrated_on.append(s) or calibrate(s, y))
+    monkeypatch.setattr(
+        Calibration, "fit", lambda s, *rest: calibrated_on.append(s) or calibrate(s, *rest)
+    )
     features, labels, patients = spectra()
     rows = np.c_[patients, features], labels, patients
     sides = [patients < 8, patients >= 8] if separate_test_set else [patients >= 0]
     data = [claret.from_arrays(*(array[side] for array in rows)) for side in sides]
-    claret.TrainTestSuite([Spy], folds=4).run(*data)
-    assert len(judged) == (1 if separate_test_set else 4) == len(calibrated_on) - 1
+    claret.TrainTestSuite([Spy], folds=4, repeats=None if separate_test_set else 2).run(*data)
+    assert len(judged) == (1 if separate_test_set else 8) == len(calibrated_on) - 1
     assert not any(scores.any() or both for scores, both in judged)
     assert not any(scores.any() for scores in calibrated_on)
 
 
 def test_labels_drawn_at_random_per_patient_give_an_auc_of_one_half():
     suite = claret.TrainTestSuite(
-        ["ridge", claret.Contender("forest", {"trees": [10], "mtry": [3]})]
+        ["ridge", claret.Contender("forest", {"trees": [10], "mtry": [3]})], repeats=1
     )
     areas = []
     for seed in range(50):
@@ -98,7 +100,7 @@ def test_few_patients_of_one_class_each_get_no_systematically_wrong_calls(count)
         rng = np.random.default_rng(seed)
         features = rng.normal(size=(len(patients), 5)) + rng.normal(size=(count, 5))[patients]
         data = claret.from_arrays(features, patients % 2, patients)
-        rates.append(claret.TrainTestSuite(["ridge"]).run(data).results().ccr["ridge"])
+        rates.append(claret.TrainTestSuite(["ridge"], repeats=1).run(data).results().ccr["ridge"])
     assert np.mean(rates) == pytest.approx(0.5, abs=0.1)
 
 
@@ -109,7 +111,7 @@ def test_a_patient_in_both_sets_is_an_error_whatever_the_letter_case():
 
 
 def test_independent_rows_cannot_be_tested_on_their_copies():
-    data = claret.open_data(frame(), independent=True)
+    data = claret.open_data(frame().drop(columns="patient"), independent=True)
     with pytest.raises(claret.InputError, match="copies of training rows"):
         claret.TrainTestSuite(["ridge"]).run(data, data)
 

@@ -204,6 +204,7 @@ def test_the_thesis_suite_has_the_grids_of_table_2_1():
 
 
 @parametrize_with_checks([claret.ClaretClassifier("ridge"), claret.ClaretClassifier("naive-bayes")])
+@pytest.mark.filterwarnings("ignore:ClaretClassifier got no groups")
 def test_a_classifier_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
 

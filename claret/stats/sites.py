@@ -1,0 +1,25 @@
+"""Figures within sites.
+
+Where sites differ both in their spectra and in how common the disease is, pooled figures reward a
+classifier for telling the sites apart. So each site counts with the same weight in both classes.
+"""
+
+import numpy as np
+
+from claret.base.data import Array
+from claret.base.predictions import Predictions
+
+
+def site_weight(positives: Array, negatives: Array) -> Array:
+    """Mantel and Haenszel's n₁ n₀ / (n₁ + n₀): zero for a site that lacks a class."""
+    return np.asarray(positives * negatives / np.maximum(positives + negatives, 1e-300))
+
+
+def within_site_weights(predictions: Predictions, is_positive: Array) -> Array:
+    """The rows' weights, scaled so that each site has its `site_weight` on both sides."""
+    if not predictions.by_site:
+        return predictions.weights
+    sites, weights = predictions.folds, predictions.weights
+    positives, negatives = (np.bincount(sites, weights * s) for s in (is_positive, ~is_positive))
+    own_side = np.where(is_positive, positives[sites], negatives[sites])
+    return np.asarray(weights * site_weight(positives, negatives)[sites] / own_side)
