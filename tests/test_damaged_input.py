@@ -59,7 +59,10 @@ def test_a_damaged_file_is_named_and_nothing_is_written(
     Path("good").symlink_to(good)
     name, words = COMMANDS[command]
     (bad := Path("März 1", name)).parent.mkdir()
-    whole, other = (good / name).read_bytes(), good / ("v.nii.gz" if name in ("i.tif", "a.npy") else "i.tif")
+    whole, other = (
+        (good / name).read_bytes(),
+        good / ("v.nii.gz" if name in ("i.tif", "a.npy") else "i.tif"),
+    )
     content = {
         "empty": b"",
         "truncated": whole[: len(whole) // 2 + 9],

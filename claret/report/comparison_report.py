@@ -20,8 +20,8 @@ def conclusion(comparison: StudyComparison) -> str:
     sets = map(listed, comparison.joined)
     joined = "".join(f"{names} share patients, and count as one study. " for names in sets)
     start = (
-        f"{joined}Over {len(comparison.values)} studies, {next(iter(ranking.mean_ranks))} has the best "
-        f"mean rank in {comparison.metric}. "
+        f"{joined}Over {len(comparison.values)} studies, {next(iter(ranking.mean_ranks))} "
+        f"has the best mean rank in {comparison.metric}. "
         f"Friedman's test gives χ² = {ranking.chi2:.2f}, p = {ranking.p:.3g}"
     )
     if ranking.p < ALPHA:

@@ -11,6 +11,7 @@ from claret.base.predictions import Predictions
 from claret.report.style import color
 from claret.stats.per_patient import per_patient
 from claret.stats.roc import RocCurve
+from claret.stats.sites import within_site_weights
 from claret.suite.results.records import TaskResult
 
 _POINTS = 150
@@ -43,10 +44,12 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
     roc, precision, calibration = figure.subplots(1, 3)
     drawn = {}
     for number, (name, found, k) in enumerate(lines):
+        weights = within_site_weights(found, found.labels == k)
+        found, weights = found.take(weights > 0), weights[weights > 0]
         member = found.labels == k
         if member.any() and not member.all():
             curve, style = (
-                RocCurve.of(found.scores[:, k], member, found.weights),
+                RocCurve.of(found.scores[:, k], member, weights),
                 {"color": color(number)},
             )
             path = curve.false_positive_rate + curve.sensitivity
@@ -58,7 +61,7 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
             )
             precision.plot(curve.sensitivity[kept], curve.precision[kept], **style)
             calibration.plot(
-                *_reliability(found.probabilities[:, k], member, found.weights), ".-", **style
+                *_reliability(found.probabilities[:, k], member, weights), ".-", **style
             )
     for axes, title, x, y in (
         (roc, "ROC", "1 − specificity", "Sensitivity"),

@@ -15,7 +15,7 @@ def basis(task: TaskResult, unit: str) -> str:
     if task.repeats > 1:
         how += f", and are the mean of {task.repeats} repeats"
     if held_out.by_site:
-        how += " by site. AUC, sensitivity and specificity are judged within sites"
+        how += " by site, and are judged within sites"
     if patients == rows:
         counted = f"The figures are per patient, and rest on {patients:,} patients"
     elif task.per_patient:

@@ -34,9 +34,8 @@ def _design(task: TaskResult) -> str:
     held_out, folds = task.best.predictions, len(task.fold_names)
     if held_out.by_site:
         return (
-            f"holding out each of {folds} sites in turn. AUC, sensitivity and specificity were "
-            "computed within the sites that have both classes, and averaged with Mantel–Haenszel "
-            "weights; the other figures pool the sites."
+            f"holding out each of {folds} sites in turn. The figures were computed within the "
+            "sites that have both classes, and averaged with Mantel–Haenszel weights."
         )
     if not held_out.cross_validated:
         return "on a separate test set of other patients."

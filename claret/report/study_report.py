@@ -103,7 +103,7 @@ def _performance(page: Page, task: TaskResult) -> None:
     if task.repeats > 1:
         whose += " Curves, counts and folds are those of the first repeat."
     if task.best.predictions.by_site:
-        whose += " They pool the sites, so differences between sites can flatter them."
+        whose += " Each site has the same weight in both classes."
     with page.figure(f"Curves of the held-out predictions.{whose}") as figure:
         curves.draw_curves(figure, task)
     names = list(task.classifiers) if len(task.classes) <= 6 else [task.winner.name]

@@ -6,6 +6,7 @@ import numpy as np
 from claret.base.data import Array
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic
+from claret.stats.sites import row_weights
 
 
 @attrs.frozen
@@ -15,13 +16,14 @@ class Brier(Statistic):
     title = "Brier score"
     higher_is_better = False
 
-    def compute(self, predictions: Predictions) -> float:
-        return float(np.average(_errors(predictions), weights=predictions.weights))
+    def compute(self, predictions: Predictions) -> float | None:
+        weights = row_weights(predictions)
+        return float(np.average(_errors(predictions), weights=weights)) if weights.any() else None
 
     def resampled(self, predictions: Predictions, counts: Array) -> Array:
         clusters = predictions.clusters
-        rows = np.ma.masked_equal(counts @ np.bincount(clusters, predictions.weights), 0)
-        errors = counts @ np.bincount(clusters, _errors(predictions) * predictions.weights)
+        rows = np.ma.masked_equal(counts @ np.bincount(clusters, row_weights(predictions)), 0)
+        errors = counts @ np.bincount(clusters, _errors(predictions) * row_weights(predictions))
         return np.asarray((errors / rows).filled(np.nan))
 
 

@@ -86,7 +86,7 @@ class Rate(Statistic):
     def _terms(self, predictions: Predictions) -> tuple[Array, Array]:
         classes = np.array(predictions.judged_classes)[:, None]
         true, weights = predictions.labels == classes, predictions.weights
-        if self.of_positives is not None and predictions.by_site:
+        if predictions.by_site:
             weights = np.array([within_site_weights(predictions, member) for member in true])
         hits, chances = self.terms(true, predictions.decisions == classes)
         return hits * weights, chances * weights

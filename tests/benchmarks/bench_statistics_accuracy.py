@@ -6,10 +6,12 @@ statistics is judged without fitting again. Empty DIR after a change to the fitt
 """
 
 import argparse
+import gc
 import pickle
 from pathlib import Path
 
 import pandas as pd
+import statsmodels.stats.multitest  # noqa: F401
 
 import claret
 from claret.runtime import generator
@@ -56,6 +58,7 @@ if __name__ == "__main__":
     parser.add_argument("--studies", type=int, default=500)
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
+    gc.freeze()  # statsmodels collects all garbage in each adjustment, thousands of times here
     for name in given.designs:
         studies = [one_study(name, number, given.keep) for number in range(given.studies)]
         shares = 100 * pd.DataFrame(studies, dtype=float).mean()

@@ -13,7 +13,8 @@ _OVERALL_MARGIN = 10.0
 _SIZE_MARGIN = 5.0
 """How many times smaller than the smallest training row a row may be."""
 _FEWEST_FEATURES = 5
-"""With fewer, a median and a size vary too much from row to row to judge by."""
+"""With fewer, a median and a size vary much from row to row: the median is not judged, and the
+size has `_SIZE_MARGIN` squared."""
 
 
 @attrs.frozen(eq=False)
@@ -44,7 +45,7 @@ class TrainingRange:
     def unfamiliar(self, values: Array) -> Array:
         """(rows,) booleans."""
         typical, overall, size = self._summaries(values)
-        far = overall > _OVERALL_MARGIN * self.overall
+        far = (overall > _OVERALL_MARGIN * self.overall) | (size < self.size / _SIZE_MARGIN**2)
         if len(self.mean) >= _FEWEST_FEATURES:
             far |= (typical > _TYPICAL_MARGIN * self.typical) | (size < self.size / _SIZE_MARGIN)
         return np.asarray(far)

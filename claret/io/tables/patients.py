@@ -51,7 +51,7 @@ def refuse_split_patients(
     headed = [column for column in table.columns if is_patient_heading(column)]
     unheaded = suspects if units.max() + 1 == len(table) else ()
     for column in (each for each in dict.fromkeys([*headed, *unheaded]) if each not in cleared):
-        names = table.names(column)
+        names = without_visits(table.names(column))
         known = names != ""
         if not known.any():
             continue

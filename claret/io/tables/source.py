@@ -28,6 +28,8 @@ _IDENTIFIER = re.compile(
     r"|^(patient|subject|sample|case|record|row|participant|scan|study)"
     r"[\W_]*(id|no\.?|nr\.?|num|number|name|names|code|index)?$)|[a-z](ID|Id)$"
 )
+_ROUNDED = 1e5
+"""From here on, exports with six or seven digits start to lose their decimals."""
 _FEWEST_AXIS_POINTS = 10
 """So many measurements are in order by chance in one row of two million."""
 
@@ -268,8 +270,11 @@ class TableSource(DataSource):
             )
         values = values[:, [column not in left_out for column in features]]
         features = [column for column in features if column not in left_out]
-        whole = np.flatnonzero((values == np.rint(values)).all(axis=0))
-        for number in whole if 2 * len(whole) <= len(features) else ():
+        is_whole = (values == np.rint(values)).all(axis=0)
+        # Large intensities are whole once they are rounded, in columns like their neighbors.
+        largest = np.abs(values[:, ~is_whole]).max(initial=0)
+        unlike = is_whole & ((np.median(values, axis=0) < _ROUNDED) | (largest < _ROUNDED))
+        for number in np.flatnonzero(unlike) if 2 * is_whole.sum() <= len(features) else ():
             if features[number] not in wanted and _numbers_cases(values[:, number], patients):
                 raise InputError(
                     f"{table.name}: the column {features[number]!r} has another whole number for "
@@ -283,7 +288,7 @@ def _lists_of_names(table: Table, passed_over: Collection[str]) -> Iterator[str]
     """Columns of text or identifiers, and those of whole numbers if most columns are not."""
     columns = [column for column in table.columns if column not in passed_over]
     whole = []
-    for column in (each for each in columns if not bookkeeping.by_heading(each)):
+    for column in columns:
         if _IDENTIFIER.search(column) or not table.is_numeric(column):
             yield column
         elif table.is_whole(column):

@@ -59,7 +59,7 @@ def test_knowing_only_the_site_is_guessing():
     found = predictions(sites - 0.5, labels, np.arange(40), sites, by_site=True)
     assert AUC.compute(attrs.evolve(found, by_site=False)) == pytest.approx(0.8)
     assert AUC.compute(found) == pytest.approx(0.5)
-    assert RECALL.compute(found) == pytest.approx(0.5)
+    assert RECALL.compute(found) == pytest.approx(0.5) == CCR.compute(found)
 
 
 def test_the_jackknife_of_a_mean_is_its_standard_error():

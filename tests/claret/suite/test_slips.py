@@ -24,7 +24,7 @@ def features(table, **options):
     return SUITE.run(claret.open_data(table, **options)).reader.memory.features
 
 
-@pytest.mark.parametrize("heading", ["patient", "Patient ID", "animal_no", "Tier"])
+@pytest.mark.parametrize("heading", ["patient", "Patient ID", "animal_no", "Tier", "groupcode"])
 @pytest.mark.parametrize("ignored", [False, True])
 def test_independent_is_refused_against_a_repeating_column(heading, ignored):
     table = noise(rows=5).rename(columns={"patient": heading})
@@ -104,6 +104,12 @@ def test_real_measurements_stay():
         "batch": ill,
     }
     assert set(measured) <= set(features(noise(60).assign(**measured), feature=["batch"]))
+
+
+def test_intensities_that_lost_their_decimals_are_no_identifiers():
+    table = noise(60)
+    table.iloc[:, 2:] = np.exp(table.iloc[:, 2:] + np.linspace(10, 18, 20))
+    assert len(features(table.round(dict.fromkeys(["f18", "f19"], 0)))) == 20
 
 
 def test_sites_that_differ_in_offset_and_prevalence_are_no_success(tmp_path):
