@@ -33,6 +33,7 @@ FOR_FITTING_CONSTANTS = {
     "fit-8": Design(8, 12, by_voxel=True, uneven=True),
     "fit-16": Design(16, 3),
     "fit-70": Design(70, 2, prevalence=0.2),
+    "fit-rare": Design(80, prevalence=0.1),
     "fit-sites": Design(60, 2, sites=5),
     "fit-test": Design(30, 4, uneven=True, test_patients=16),
 }

@@ -25,7 +25,7 @@ def test_the_page_works_offline_and_users_text_stays_text(browser, tmp_path, cla
 
 
 def test_no_significant_difference_is_not_called_equal_and_noise_is_not_recommended():
-    task = study(data=frame(effect=0)).task()
+    task = study(data=frame(effect=0, seed=1)).task()
     assert "does not make them equal" in findings.against_others(task)[0]
     assert "not shown to beat guessing" in findings.against_guessing(task)
 
