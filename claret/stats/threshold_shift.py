@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri
 from claret.base.predictions import Predictions
 from claret.stats import roc
 
-_STANDARD_ERRORS = 1.25
+_STANDARD_ERRORS = 1.5
 """By how much the final model may underrate d. Set by simulation, on other designs than those of
 docs/validation/statistics.md."""
 _LEAST_SEPARATION = 0.01
