@@ -19,7 +19,8 @@ _LITERAL: Any = Literal
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, in whichever encoding the shell or the editor saved it."""
     with reading(path, "TOML"):
-        return tomllib.loads(str(charset_normalizer.from_path(path).best()))
+        text = str(charset_normalizer.from_path(path).best())
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def structure(settings: Mapping[str, Any], cls: type[T]) -> T:
