@@ -8,10 +8,13 @@ from .cohort.labels import (
     standard_name,
     write_labels,
 )
+from .cohort.roles import is_tumor
 from .cohort.source import CohortSource
 from .cohort.training_data import TrainingData, was_in_training
+from .formats.contract import ScanFormat
 from .formats.nifti_mrs import write_scan
-from .io import SCAN_SUFFIXES, read_scan
+from .io import read_scan
+from .maps.drawing import draw_voxels
 from .maps.figure import draw_slice
 from .maps.nosologic import PALETTES, Palette, nosologic_colors
 from .maps.scan_maps import ScanMaps, predict_scan
@@ -21,6 +24,7 @@ from .processing.coils import combine_coils
 from .processing.preprocessors import (
     Alignment,
     Apodization,
+    FadeIn,
     L1Normalization,
     MagnitudeSpectrum,
     Rebinning,
@@ -29,7 +33,7 @@ from .processing.preprocessors import (
 from .processing.tail import sound_points
 from .processing.water import WATER_BAND_PPM, remove_water
 from .report import write_maps
-from .scan import WATER_PPM, Protocol, Scan, ppm_axis
+from .scan import UNLOCALIZED_MM, WATER_PPM, Protocol, Scan, ppm_axis
 from .simulation import SimulatedPatient, simulate_cohort, simulate_patient, write_patient
 
 __all__ = [
@@ -37,13 +41,14 @@ __all__ = [
     "CLASSES",
     "PALETTES",
     "QUALITIES",
-    "SCAN_SUFFIXES",
+    "UNLOCALIZED_MM",
     "WATER_BAND_PPM",
     "WATER_PPM",
     "Alignment",
     "Apodization",
     "CohortScan",
     "CohortSource",
+    "FadeIn",
     "L1Normalization",
     "Label",
     "MagnitudeSpectrum",
@@ -51,6 +56,7 @@ __all__ = [
     "Protocol",
     "Rebinning",
     "Scan",
+    "ScanFormat",
     "ScanMaps",
     "SimulatedPatient",
     "SliceView",
@@ -60,8 +66,10 @@ __all__ = [
     "align",
     "combine_coils",
     "draw_slice",
+    "draw_voxels",
     "estimate_shifts",
     "find_scan",
+    "is_tumor",
     "list_cohort",
     "nosologic_colors",
     "ppm_axis",

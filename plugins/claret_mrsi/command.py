@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from claret.cli import INPUT, Number, Output, Summary, command
+from claret.cli import FURTHER_OUTPUT, INPUT, POSITIVE, Number, Output, Summary, command
+from claret.errors import InputError
 
 if TYPE_CHECKING:
     from claret_mrsi.scan import Scan
@@ -15,24 +16,39 @@ _dwell = click.option("--dwell", type=Number(), metavar="S", help="The dwell tim
 _frequency = click.option(
     "--frequency", type=Number(), metavar="MHZ", help="The spectrometer frequency."
 )
+_echo_time = click.option(
+    "--echo-time", type=POSITIVE, metavar="MS", help="The echo time, or which echo to read."
+)
 
 
 @command()
 @_scan
 @_dwell
 @_frequency
-def info(scan: Path, dwell: float | None, frequency: float | None) -> Summary:
+@_echo_time
+def info(
+    scan: Path, dwell: float | None, frequency: float | None, echo_time: float | None
+) -> Summary:
     """Describe a SCAN: NIfTI-MRS, DICOM, Siemens RDA, Philips SDAT, jMRUI text or LCModel RAW."""
     from claret_mrsi.io import read_scan
 
-    return Summary(*_description(read_scan(scan, dwell, frequency)))
+    return Summary(*_description(read_scan(scan, dwell, frequency, echo_time)))
 
 
 @command(output="The NIfTI-MRS file, such as scan.nii.gz.", report=False)
 @_scan
 @_dwell
 @_frequency
-def convert(scan: Path, out: Output, dwell: float | None, frequency: float | None) -> Summary:
+@_echo_time
+@click.option("--save-water", type=FURTHER_OUTPUT, help="Write the scan's water reference too.")
+def convert(
+    scan: Path,
+    out: Output,
+    dwell: float | None,
+    frequency: float | None,
+    echo_time: float | None,
+    save_water: Path | None,
+) -> Summary:
     """Write a SCAN as NIfTI-MRS, without names, IDs or dates.
 
     Coils are combined and repeats averaged.
@@ -40,25 +56,19 @@ def convert(scan: Path, out: Output, dwell: float | None, frequency: float | Non
     from claret_mrsi.formats.nifti_mrs import write_scan
     from claret_mrsi.io import read_scan
 
-    found = read_scan(scan, dwell, frequency)
+    found = read_scan(scan, dwell, frequency, echo_time)
+    if save_water:
+        if found.water is None:
+            raise InputError(f"{scan}: it holds no water reference for --save-water")
+        write_scan(found.water, out.beside(save_water).path, out.force)
+    elif found.water:
+        found = found.with_note("The water reference was not written. --save-water writes it.")
     write_scan(found, out.path, out.force)
     data, lines = _description(found)
     return Summary({**data, "output": out.path}, [*lines, f"Wrote {out.path}"])
 
 
 def _description(scan: "Scan") -> tuple[dict[str, Any], list[str]]:
-    import numpy as np
-
-    sizes = center = None
-    place = "not stated"
-    if scan.affine is not None:
-        sizes = np.linalg.norm(scan.affine[:3, :3], axis=0)
-        center = scan.affine[:3] @ [*(np.subtract(scan.grid, 1) / 2), 1]
-        sides = (
-            f"{abs(mm):.1f} {to[int(mm > 0)]}"
-            for mm, to in zip(center, ("LR", "PA", "IS"), strict=True)
-        )
-        place = f"voxels of {' × '.join(f'{mm:.3g}' for mm in sizes)} mm around {', '.join(sides)}"
     data = {
         "format": scan.format,
         "shape": scan.fids.shape,
@@ -67,17 +77,20 @@ def _description(scan: "Scan") -> tuple[dict[str, Any], list[str]]:
         "nucleus": scan.nucleus,
         "echo_time_ms": scan.echo_time_ms,
         "repetition_time_ms": scan.repetition_time_ms,
-        "voxel_mm": sizes,
-        "center_mm": center,
+        "voxel_mm": scan.voxel_mm,
+        "center_mm": scan.center_mm,
         "affine": scan.affine,
+        "voi": scan.voi,
+        "excited_voxels": int(scan.excited.sum()),
+        "sequence": scan.sequence,
+        "water_reference": scan.water is not None,
         "notes": scan.notes,
     }
     return data, [
         f"Format:    {scan.format}",
-        f"Grid:      {' × '.join(map(str, scan.grid))}",
+        *(f"{heading + ':':<11}{text}" for heading, text in scan.description().items()),
         f"Signal:    {scan.points:,} points, {scan.dwell_s * 1e6:.5g} µs apart; "
         f"{scan.ppm[-1]:.1f} to {scan.ppm[0]:.1f} ppm",
-        f"Protocol:  {scan.protocol}",
-        f"Position:  {place}",
+        *(["The file also holds a water reference."] if scan.water else []),
         *scan.notes,
     ]

@@ -1,83 +1,81 @@
 """Reads a scan of any format, and checks it."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 
-from claret import Array, InputError
-from claret.errors import reading
+from claret import Array, InputError, installed
+from claret.errors import listed, reading
 from claret.runtime import parallel_runs
-from claret_mrsi.formats.converters import read_jmrui, read_rda
-from claret_mrsi.formats.lcmodel import read_raw
-from claret_mrsi.formats.nifti_mrs import read_nifti_mrs
-from claret_mrsi.formats.philips import read_sdat
+from claret_mrsi.formats.contract import ScanFormat
+from claret_mrsi.formats.unsupported import conversion_advice
 from claret_mrsi.scan import Scan
 
 FEWEST_POINTS, MOST_POINTS = 32, 65_536
+_SAME_ECHO_MS = 0.5
 
 
-def _read_dicom(path: Path) -> Scan:
-    from claret_mrsi.formats.dicom import read_dicom  # pydicom is slow to import
-
-    return read_dicom(path)
-
-
-_FORMATS: dict[str, tuple[str, Callable[[Path], Scan]]] = {
-    ".nii.gz": ("NIfTI-MRS", read_nifti_mrs),
-    ".nii": ("NIfTI-MRS", read_nifti_mrs),
-    ".dcm": ("DICOM", _read_dicom),
-    ".ima": ("DICOM", _read_dicom),
-    ".rda": ("Siemens RDA", read_rda),
-    ".sdat": ("Philips SDAT", read_sdat),
-    ".spar": ("Philips SDAT", read_sdat),
-    ".raw": ("LCModel RAW", read_raw),
-    ".h2o": ("LCModel RAW", read_raw),
-    ".txt": ("jMRUI text", read_jmrui),
-}
-SCAN_SUFFIXES = tuple(_FORMATS)
+def scan_formats() -> list[ScanFormat]:
+    """The registered formats, CLARET's own first."""
+    return [cls() for cls in installed().working("scan-format").values()]
 
 
-def scan_format(path: Path) -> str | None:
-    """The ending of the file's format. DICOM and jMRUI text are known by their first bytes."""
-    ending = next((end for end in SCAN_SUFFIXES if path.name.lower().endswith(end)), None)
-    if ending not in (None, ".txt"):
-        return ending
-    with path.open("rb") as file:
-        start = file.read(132)
-    return ".dcm" if start[128:] == b"DICM" else ending if b"jMRUI" in start else None
+def scan_format(path: Path, formats: list[ScanFormat] | None = None) -> ScanFormat | None:
+    """The first format that recognizes a file or folder."""
+    return next((each for each in formats or scan_formats() if each.recognizes(path)), None)
 
 
 def read_scan(
-    path: Path | str, dwell_s: float | None = None, frequency_mhz: float | None = None
+    path: Path | str,
+    dwell_s: float | None = None,
+    frequency_mhz: float | None = None,
+    echo_time_ms: float | None = None,
 ) -> Scan:
     """Read a scan, with its coils combined and its repeats averaged.
 
-    `dwell_s` and `frequency_mhz` supply or replace the file's values. Voxels that hold NaN or
-    infinity become empty, that is, zero.
+    Args:
+        path: A file of a registered format, or a folder with the files of one DICOM series.
+        dwell_s: Supplies or replaces the file's dwell time.
+        frequency_mhz: Supplies or replaces the file's spectrometer frequency.
+        echo_time_ms: Chooses one of several echoes. Otherwise it supplies or replaces the file's.
+
+    Returns:
+        The scan. Voxels that hold NaN or infinity are empty, that is, zero.
+
+    Raises:
+        InputError: The file cannot be read right. The message names the cause.
     """
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Name one scan in it")
     with reading(path, "a scan"):
-        ending = scan_format(path)
-    if ending is None:
-        raise InputError(
-            f"{path}: this is no kind of scan that CLARET knows. It reads NIfTI-MRS, DICOM, "
-            "Siemens RDA, Philips SDAT/SPAR, jMRUI text and LCModel RAW"
-        )
-    name, read = _FORMATS[ending]
-    with reading(path, name):
-        scan = read(path)
-    return _checked(
-        path,
-        attrs.evolve(
-            scan,
-            dwell_s=scan.dwell_s if dwell_s is None else dwell_s,
-            frequency_mhz=scan.frequency_mhz if frequency_mhz is None else frequency_mhz,
-        ),
+        if (format := scan_format(path)) is None:
+            raise InputError(f"{path}: {conversion_advice(path) or _why_unknown(path)}")
+    with reading(path, format.title):
+        found = format.read(path)
+    scan = _one_echo(path, [found] if isinstance(found, Scan) else list(found), echo_time_ms)
+    given = {"dwell_s": dwell_s, "frequency_mhz": frequency_mhz, "echo_time_ms": echo_time_ms}
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    return _checked(path, attrs.evolve(scan, format=format.title, **changes))
+
+
+def _why_unknown(path: Path) -> str:
+    if path.is_dir():
+        return "this folder does not hold exactly one DICOM series of spectra. Name one scan in it"
+    titles = listed(each.title for each in scan_formats())
+    return f"this is no kind of scan that CLARET knows. It reads {titles}"
+
+
+def _one_echo(path: Path, scans: list[Scan], wanted_ms: float | None) -> Scan:
+    if len(scans) == 1:
+        return scans[0]
+    for scan in scans:
+        if wanted_ms and abs((scan.echo_time_ms or 0) - wanted_ms) < _SAME_ECHO_MS:
+            return scan
+    raise InputError(
+        f"{path}: it holds {len(scans)} echoes ({listed(scan.protocol.echo for scan in scans)}), "
+        "which cannot be averaged. Choose one with --echo-time. For training, convert it that way"
     )
 
 
@@ -101,12 +99,28 @@ def _checked(path: Path, scan: Scan) -> Scan:
     nucleus = re.sub(r"^([A-Z]+)(\d+)$", r"\2\1", scan.nucleus.strip().upper())
     if not re.fullmatch(r"\d{1,3}[A-Z]{1,2}", nucleus):
         raise InputError(f"{path}: the header names no nucleus such as 1H")
-    (fids, broken), affine, notes = _finite(scan.fids), scan.affine, scan.notes
+    fids, broken = _finite(scan.fids)
+    echo = scan.echo_time_ms
+    scan = attrs.evolve(
+        scan,
+        fids=fids,
+        nucleus=nucleus,
+        echo_time_ms=echo if echo is not None and 0 <= echo < np.inf else None,
+        affine=_invertible(scan.affine),
+        voi=_invertible(scan.voi),
+        water_fids=None if scan.water_fids is None else _finite(scan.water_fids)[0],
+    )
     if broken:
-        notes += (f"Voxels that hold NaN or infinity, and count as empty: {broken:,}.",)
-    if affine is not None and not (np.isfinite(affine).all() and np.linalg.det(affine)):
-        affine = None
-    return attrs.evolve(scan, fids=fids, nucleus=nucleus, affine=affine, notes=notes)
+        scan = scan.with_note(f"Voxels that hold NaN or infinity, and count as empty: {broken:,}.")
+    if not scan.excited.any():
+        note = "The header's excited box misses the grid, and was ignored."
+        scan = attrs.evolve(scan.with_note(note) if max(scan.grid) > 1 else scan, voi=None)
+    return scan
+
+
+def _invertible(affine: Array | None) -> Array | None:
+    usable = affine is not None and np.isfinite(affine).all() and np.linalg.det(affine)
+    return affine if usable else None
 
 
 def _finite(stored: Array) -> tuple[Array, int]:

@@ -14,7 +14,7 @@ from claret.io import Image, write_image, write_table
 from claret.report import Page, new_figure
 from claret_mrsi.maps.figure import draw_map, figure_size
 from claret_mrsi.maps.nosologic import Palette
-from claret_mrsi.maps.scan_maps import ScanMaps
+from claret_mrsi.maps.scan_maps import USABLE, ScanMaps
 
 _KEYS = {
     "traffic": "Green is healthy, yellow undecided and red tumor.",
@@ -26,26 +26,41 @@ _PICTURE = "document.getElementById('map').src = 'data:image/png;base64,' + data
 def write_maps(
     maps: ScanMaps, folder: Path, palette: Palette = "traffic", report: bool = True
 ) -> dict[str, Any]:
-    """Write the NIfTI maps, voxels.csv, map.png and report.html. Returns the summary."""
+    """Write the NIfTI maps, voxels.csv, map.png and report.html.
+
+    Args:
+        maps: One scan's maps.
+        folder: Where to write. It is made if needed.
+        palette: The colors of the tumor probability.
+        report: Whether to write report.html.
+
+    Returns:
+        The summary that ``claret predict --json`` prints.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     for name, values in _volumes(maps).items():
         write_image(Image(values, maps.affine), folder / f"{name}.nii.gz")
     write_table(maps.table(), folder / "voxels.csv")
     width, height = figure_size(maps)
+    heading = "; ".join([maps.name, *maps.description.values()])
     lines = [
-        part for note in (*maps.notes, DISCLAIMER) for part in textwrap.wrap(note, int(15 * width))
+        part
+        for note in (heading, *maps.notes, DISCLAIMER)
+        for part in textwrap.wrap(note, int(15 * width))
     ]
     with new_figure(width, height + 0.14 * len(lines)) as figure:
         draw_map(figure, maps, palette, "\n".join(lines))
         figure.savefig(folder / "map.png", pil_kwargs={"compress_level": 3})
-    usable = maps.trust >= 0.5
+    usable = maps.trust >= USABLE
     summary = {
         "scan": maps.name,
         "voxels": maps.empty.size,
         "usable": int(usable.sum()),
         "predicted": {name: int((maps.decisions[usable] == name).sum()) for name in maps.classes},
         "unfamiliar": int(maps.unfamiliar.sum()),
-        "empty": int(maps.empty.sum()),
+        "empty": int((maps.decisions == "empty").sum()),
+        "outside": int((maps.decisions == "outside").sum()),
+        **{key.lower(): text for key, text in maps.description.items()},
         "classifiers": dict(maps.classifiers),
         "in_training_data": maps.in_training,
         "notes": [*maps.notes, DISCLAIMER],
@@ -65,6 +80,7 @@ def _volumes(maps: ScanMaps) -> dict[str, Array]:
 
 def _page(maps: ScanMaps, summary: dict[str, Any], palette: Palette, picture: Path) -> Page:
     page = Page(f"Tumor map of {maps.name}", DISCLAIMER)
+    page.bullets(f"{key}: {text}" for key, text in maps.description.items())
     for note in maps.notes:
         page.notice(note)
     called = summary["predicted"]
@@ -72,7 +88,7 @@ def _page(maps: ScanMaps, summary: dict[str, Any], palette: Palette, picture: Pa
         {
             "Usable voxels": (f"{summary['usable']:,}", f"of {summary['voxels']:,}"),
             **{f"Called {name}": (f"{n:,}", "of the usable voxels") for name, n in called.items()},
-            "Unlike the training data": (f"{summary['unfamiliar']:,}", "marked, not colored"),
+            "Unlike the training data": (f"{summary['unfamiliar']:,}", "marked with a cross"),
         }
     )
     markup = '<img id="map" alt="The nosologic map" style="max-width: 100%">'
@@ -87,7 +103,7 @@ def _page(maps: ScanMaps, summary: dict[str, Any], palette: Palette, picture: Pa
         suspicion = (maps.tumor * maps.trust).ravel()
         order = np.argsort(-suspicion, kind="stable")[: min(10, (suspicion > 0.25).sum())]
         if len(order):
-            columns = {k: v[order].tolist() for k, v in maps.table().items() if k != "unfamiliar"}
+            columns = {name: cells[order].tolist() for name, cells in maps.table().items()}
             page.table(columns, "The most suspicious voxels. All are in voxels.csv")
     used = ", ".join(f"{name} for the {task}" for task, name in maps.classifiers.items())
     page.paragraph(f"Classifiers: {used}.")

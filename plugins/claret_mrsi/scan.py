@@ -1,6 +1,7 @@
 """A scan in the one convention for frequency sign and geometry."""
 
 import hashlib
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -10,18 +11,46 @@ from claret import Array, Block
 WATER_PPM = 4.65
 """The chemical shift at the center of a ¹H spectrum."""
 
-_MHZ_PER_TESLA = {"1H": 42.577, "2H": 6.536, "13C": 10.708, "19F": 40.078, "31P": 17.235}
+UNLOCALIZED_MM = 10_000.0
+"""NIfTI-MRS's size of a voxel along an axis on which it is not localized."""
+
+MHZ_PER_TESLA = {
+    "1H": 42.577,
+    "2H": 6.536,
+    "13C": 10.708,
+    "19F": 40.078,
+    "23NA": 11.262,
+    "31P": 17.235,
+}
+
+Localization = Literal["press", "steam", "slaser"]
 
 
 def ppm_axis(points: int, dwell_s: float, frequency_mhz: float, nucleus: str = "1H") -> Array:
-    """The chemical shift of each value of ``numpy.fft.fft(fid)``, in that order."""
+    """The chemical shift of each value of ``numpy.fft.fft(fid)``, in that order.
+
+    Args:
+        points: The length of the transform.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+        nucleus: For ¹H the center is at 4.65 ppm, and else at 0.
+
+    Returns:
+        (points,), in ppm.
+    """
     center = WATER_PPM if nucleus == "1H" else 0.0
     return center - np.fft.fftfreq(points, dwell_s) / frequency_mhz
 
 
 @attrs.frozen
 class Protocol:
-    """What must agree between scans for their spectra to be comparable."""
+    """What must agree between scans for their spectra to be comparable.
+
+    Attributes:
+        nucleus: Such as ``1H``.
+        frequency_mhz: The spectrometer frequency.
+        echo_time_ms: None if it is not stated.
+    """
 
     nucleus: str
     frequency_mhz: float
@@ -30,7 +59,7 @@ class Protocol:
     @property
     def field(self) -> str:
         """The field strength in words."""
-        ratio = _MHZ_PER_TESLA.get(self.nucleus)
+        ratio = MHZ_PER_TESLA.get(self.nucleus)
         tesla = f"{self.frequency_mhz / ratio:.1f} T, " if ratio else ""
         return f"{tesla}{self.frequency_mhz:.1f} MHz"
 
@@ -62,27 +91,107 @@ class Scan:
     fids: Array
     """(x, y, z, time), complex, with the sign of NIfTI-MRS: see `ppm_axis`."""
     dwell_s: float
+    """The time between two points."""
     frequency_mhz: float
+    """The spectrometer frequency."""
     nucleus: str = "1H"
+    """The mass number, then the element in capitals."""
     echo_time_ms: float | None = None
+    """None if the file does not state it, as for the other times."""
     affine: Array | None = None
     """From voxel indices to RAS millimeters; None if the file gives no position."""
     repetition_time_ms: float | None = None
     format: str = "NIfTI-MRS"
     notes: tuple[str, ...] = ()
     """What was done or assumed in reading it."""
+    voi: Array | None = None
+    """The excited box, as the 4 × 4 affine from a cube of ±½ to RAS millimeters."""
+    water_fids: Array | None = None
+    """The unsuppressed signals that the file holds beside `fids`; see `water`."""
+    water_suppressed: bool | None = None
+    """False if the header calls this scan a water reference; None if it does not tell."""
+    sequence: Localization | None = None
+    """The kind of sequence, if the header's names tell it."""
+    mixing_time_ms: float | None = None
+    """STEAM's time between the second and the third pulse."""
+    frame_of_reference: str | None = None
+    """A digest of DICOM's UID. Scans that share it share their coordinates. It is never written."""
+    stated_voxel_mm: tuple[float, ...] | None = None
+    """The voxel's size in a file that gives no position; see `voxel_mm`."""
+
+    @property
+    def voxel_mm(self) -> tuple[float, ...] | None:
+        """The distance between voxels along x, y and z, if it is known."""
+        if self.affine is None:
+            return self.stated_voxel_mm
+        return tuple(np.linalg.norm(self.affine[:3, :3], axis=0).tolist())
+
+    @property
+    def center_mm(self) -> Array | None:
+        """The middle of the grid in RAS millimeters, if it is known."""
+        if self.affine is None:
+            return None
+        return np.asarray(self.affine[:3] @ [*(np.subtract(self.grid, 1) / 2), 1])
+
+    @property
+    def position(self) -> str:
+        """The voxels' size and the grid's place in words."""
+        if self.voxel_mm is None:
+            return "not stated"
+        sizes = ("∞" if mm > UNLOCALIZED_MM / 2 else f"{mm:.3g}" for mm in self.voxel_mm)
+        voxels = f"voxels of {' × '.join(sizes)} mm"
+        if self.center_mm is None:
+            return f"{voxels} at a place that is not stated"
+        sides = zip(self.center_mm, ("LR", "PA", "IS"), strict=True)
+        return f"{voxels} around " + ", ".join(
+            f"{abs(mm):.1f} {to[int(mm > 0)]}" for mm, to in sides
+        )
+
+    @property
+    def excited(self) -> Array:
+        """(x, y, z): whether a voxel's center lies in the excited box. Without a box, all do."""
+        if self.voi is None or self.affine is None:
+            return np.ones(self.grid, bool)
+        to_box = np.linalg.solve(self.voi, self.affine)
+        places = np.moveaxis(np.indices(self.grid), 0, -1) @ to_box[:3, :3].T + to_box[:3, 3]
+        return np.asarray((np.abs(places) < 0.501).all(axis=-1))
+
+    @property
+    def water(self) -> "Scan | None":
+        """The water reference that the file holds beside this scan."""
+        if self.water_fids is None:
+            return None
+        return attrs.evolve(
+            self, fids=self.water_fids, water_fids=None, water_suppressed=False, notes=()
+        )
+
+    def with_note(self, note: str) -> "Scan":
+        """A copy with one more note."""
+        return attrs.evolve(self, notes=(*self.notes, note))
+
+    def description(self) -> dict[str, str]:
+        """The protocol, the grid and its position in words, by their headings."""
+        sequence = {"press": ", PRESS", "steam": ", STEAM", "slaser": ", semi-LASER", None: ""}
+        grid = " × ".join(map(str, self.grid))
+        if not (excited := self.excited).all():
+            grid += f", of which {excited.sum():,} voxels lie in the excited box"
+        protocol = f"{self.protocol}{sequence[self.sequence]}"
+        return {"Protocol": protocol, "Grid": grid, "Position": self.position}
 
     @property
     def grid(self) -> tuple[int, int, int]:
+        """The number of voxels along x, y and z."""
         x, y, z = self.fids.shape[:3]
         return x, y, z
 
     @property
     def points(self) -> int:
+        """The length of each signal."""
         return int(self.fids.shape[3])
 
     @property
     def protocol(self) -> Protocol:
+        """The nucleus, frequency and echo time."""
         return Protocol(self.nucleus, self.frequency_mhz, self.echo_time_ms)
 
     @property

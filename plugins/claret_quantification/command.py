@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import attrs
 import click
 import numpy as np
 
@@ -33,6 +34,9 @@ from claret_quantification.water_scaling import WATER_MM, scale_to_water
 @click.option("--power", type=Number(1, 2), default=2.0, help="The p-norm of ggmrf.")
 @click.option("--dwell", type=Number(), metavar="S", help="The dwell time.")
 @click.option("--frequency", type=Number(), metavar="MHZ", help="The spectrometer frequency.")
+@click.option(
+    "--echo-time", type=POSITIVE, metavar="MS", help="The echo time, or which echo to read."
+)
 def quantify(
     path: Path,
     out: Output,
@@ -47,14 +51,15 @@ def quantify(
     power: float,
     dwell: float | None,
     frequency: float | None,
+    echo_time: float | None,
 ) -> Summary:
     """Fit the spectra of a SCAN with peaks or a basis set, and map its metabolites."""
-    if basis and (method or model):
-        raise InputError("--method and --model are for peaks, and do not go with --basis")
+    only_with("a fit of peaks, not --basis", not basis, "--method", "--model")
     only_with("--method ggmrf", method == "ggmrf", "--power")
-    only_with("--water", water, "--water-mm", "--relaxation")
-    scan = read_scan(path, dwell, frequency)
-    reference = read_scan(water, dwell, frequency) if water else None
+    scan = read_scan(path, dwell, frequency, echo_time)
+    only_with("--water", water or scan.water, "--water-mm", "--relaxation")
+    reference = read_scan(water, dwell, frequency, echo_time) if water else None
+    reference = reference and (reference.water or reference)
     if reference and reference.grid != scan.grid:
         raise InputError(f"{water}: its grid is {reference.grid}, but the scan's is {scan.grid}")
     chosen, peaks = _read_mask(mask, scan) if mask else None, read_model(model or "brain")
@@ -69,16 +74,30 @@ def quantify(
         else:
             prior = Ggmrf(power=power)
             found = fit_peaks(scan, peaks, method or "pooled", chosen, not keep_water, prior)
-        if reference:
+    if reference:
+        with naming(water):
             found = scale_to_water(found, reference, water_mm, relaxation)
+    elif scan.water:
+        found = _scaled_to_own_water(found, scan.water, water_mm, relaxation)
     with out.staged() as folder:
         write_results(found, folder, scan.affine)
         if out.report:
             from claret_quantification.report import quantification_page
 
-            spacing = Image(found.flags, scan.affine).sizes("xyz")
-            quantification_page(found, spacing).write(folder / "report.html")
+            quantification_page(found, path.name).write(folder / "report.html")
     return _summary(found, "basis" if basis else method or "pooled", scan, out.path)
+
+
+def _scaled_to_own_water(
+    found: Quantification, water: Scan, water_mm: float, relaxation: float
+) -> Quantification:
+    """Nobody asked for it, so a reference that does not serve is only named."""
+    try:
+        found = scale_to_water(found, water, water_mm, relaxation)
+        note = "The amplitudes are scaled to the water reference that the file holds."
+    except InputError as error:
+        note = f"The file's own water reference was not used: {error}."
+    return attrs.evolve(found, notes=(*found.notes, note))
 
 
 def _read_mask(path: Path, scan: Scan) -> Array:

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from claret import Array, Block, Classifier, InputError, Preprocessor, Samples, parameter
 from claret_quantification.peaks.model import self_contained
 
+_REVISION = "Of the fit. A stored study keeps the one that it was trained with."
+
 
 @attrs.frozen
 class MetaboliteAmplitudes(Preprocessor):
@@ -21,8 +23,13 @@ class MetaboliteAmplitudes(Preprocessor):
     model: str = parameter("brain", "brain, prostate, or the path of a peak model.")
     method: str = parameter("pooled", "As for claret quantify.")
     remove_water: bool = parameter(True, "Not needed after water-removal.")
+    revision: int = parameter(2, _REVISION, minimum=1, maximum=2)
 
-    state_version: ClassVar[int] = 2
+    state_version: ClassVar[int] = 3
+
+    @classmethod
+    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"revision": 1}
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -39,7 +46,9 @@ class MetaboliteAmplitudes(Preprocessor):
         rows, points = block.values.shape
         fids = block.values.reshape(*block.meta.get("grid", (rows, 1, 1)), points)
         scan = Scan(fids, **{key: block.meta[key] for key in keys if key in block.meta})
-        found = fit_peaks(scan, self.model, self.method, remove_water=self.remove_water)
+        found = fit_peaks(
+            scan, self.model, self.method, remove_water=self.remove_water, revision=self.revision
+        )
         unseen = np.isin(found.flags, [Flag.EMPTY, Flag.NOISE])[..., None]
         amplitudes = np.where(unseen, 0, found.amplitudes).reshape(rows, -1)
         return block.with_values(amplitudes, channels=found.names)
@@ -68,12 +77,20 @@ class MetaboliteRatio(Classifier):
     own_features: ClassVar[bool] = True
     model: str = parameter("brain", "brain, prostate, or the path of a peak model.")
     floor: float = parameter(0.03, "Added to each share of the sum, for absent peaks.", above=0)
+    revision: int = parameter(2, _REVISION, minimum=1, maximum=2)
+
+    state_version: ClassVar[int] = 2
+
+    @classmethod
+    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"revision": 1}
 
     def preprocessors(self) -> Sequence[Preprocessor]:
         """The first is the packaged suites' first step too, and so runs once for all."""
         from claret_mrsi import WaterRemoval
 
-        return WaterRemoval(exact=False), MetaboliteAmplitudes(self.model, remove_water=False)
+        amplitudes = MetaboliteAmplitudes(self.model, remove_water=False, revision=self.revision)
+        return WaterRemoval(exact=False), amplitudes
 
     def fit(self, samples: Samples, rng: Generator) -> RatioModel:
         ratios = self._log_ratios(samples.features)

@@ -15,10 +15,9 @@ def columns(found: Quantification) -> dict[str, Array]:
     maps = []
     for name in found.names:
         maps += [(name, found.amplitude(name)), (f"{name}_sd", found.sd(name))]
-    for name in found.names:
-        if found.reference and name != found.reference:
-            ratio, sd = found.ratio(name, found.reference)
-            maps += [(f"{name}/{found.reference}", ratio), (f"{name}/{found.reference}_sd", sd)]
+    for above, below in found.ratios:
+        ratio, sd = found.ratio(above, below)
+        maps += [(f"{above}/{below}", ratio), (f"{above}/{below}_sd", sd)]
     maps += [
         (key, getattr(found, key)) for key in ("snr", "linewidth_hz", "shift_ppm", "phase_deg")
     ]
@@ -31,12 +30,22 @@ def columns(found: Quantification) -> dict[str, Array]:
 
 
 def write_results(found: Quantification, folder: Path, affine: Array | None = None) -> None:
-    """Write ``voxels.csv`` and a NIfTI map of each column, with 0 for what is unknown."""
+    """Write ``voxels.csv`` and a NIfTI map of each column, with 0 for what is unknown.
+
+    Args:
+        found: The fit.
+        folder: Where to write. It is made if needed.
+        affine: The maps' geometry, by default the scan's.
+    """
+    affine = found.scan.affine if affine is None and found.scan else affine
     maps = {name: values.astype(np.float32) for name, values in columns(found).items()}
     folder.mkdir(exist_ok=True)
     places = dict(zip("xyz", np.indices(found.flags.shape), strict=True))
     flags = np.array([flag.name.lower() for flag in Flag])[found.flags]
-    table = {name: values.ravel() for name, values in (places | maps | {"flag": flags}).items()}
+    bounds = {f"{a}/{b}_is_bound": found.is_bound(a, b).astype(int) for a, b in found.ratios}
+    table = {
+        name: values.ravel() for name, values in (places | maps | {"flag": flags} | bounds).items()
+    }
     write_table(table, folder / "voxels.csv")
     for name, values in (maps | {"flag": found.flags}).items():
         write_image(Image(np.nan_to_num(values), affine), folder / f"{_file_name(name)}.nii.gz")

@@ -3,21 +3,34 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 
 from claret.errors import DISCLAIMER
-from claret.report import COLORS, Page, draw_image
+from claret.report import COLORS, Page
+from claret_mrsi import draw_voxels
 from claret_quantification.result import Curves, Flag, Quantification
 
 _SLICES, _MAPS = 3, 6
 
 
-def quantification_page(found: Quantification, spacing: tuple[float, ...] = (1, 1, 1)) -> Page:
-    """The page, not yet written. `spacing` is the voxel's size."""
-    page, ok = Page("Metabolites", DISCLAIMER), found.ok
+def quantification_page(found: Quantification, name: str = "") -> Page:
+    """The report of a fit.
+
+    Args:
+        found: The fit.
+        name: The scan's, for the title.
+
+    Returns:
+        The page, not yet written.
+    """
+    page, ok = Page(f"Metabolites of {name}" if name else "Metabolites", DISCLAIMER), found.ok
+    if found.scan:
+        page.bullets(f"{key}: {text}" for key, text in found.scan.description().items())
     counts = {flag.name.lower(): int(np.sum(found.flags == flag)) for flag in Flag if flag}
     flagged = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
     page.tiles({"Usable voxels": (f"{ok.sum():,} of {ok.size:,}", flagged)} | _quality(found))
-    for note in found.notes:
+    for note in (*(found.scan.notes if found.scan else ()), *found.notes):
         page.notice(note)
     if not ok.any():
         page.notice("No voxel has a usable fit.", "bad")
@@ -25,9 +38,13 @@ def quantification_page(found: Quantification, spacing: tuple[float, ...] = (1, 
         page.table(found.medians(), f"Medians of the usable voxels, in {found.unit}.")
     if ok.size > 1 and ok.any():
         for z in sorted(np.argsort(-ok.sum(axis=(0, 1)), kind="stable")[:_SLICES]):
-            caption = f"Slice {z}, with x to the right and y upward. Flagged voxels are blank."
-            with page.figure(caption, 10, 4.6) as figure:
-                _draw_maps(figure, found, z, spacing)
+            sides = (
+                "The letters mark the patient's sides."
+                if found.scan and found.scan.affine is not None
+                else "The scan states no position, so x runs to the right and y down."
+            )
+            with page.figure(f"Slice {z}. {sides} Flagged voxels are black.", 10, 4.6) as figure:
+                _draw_maps(figure, found, z)
     for title, voxel in _examples(found).items():
         with page.figure(f"{title}: voxel {voxel}.", 10, 3.2) as figure:
             _draw_fit(figure.subplots(), found.curves_at(voxel))
@@ -52,24 +69,26 @@ def _examples(found: Quantification) -> dict[str, tuple[int, ...]]:
     return {title: tuple(voxels[0].tolist()) for title, voxels in chosen.items() if len(voxels)}
 
 
-def _draw_maps(figure: Any, found: Quantification, z: int, spacing: tuple[float, ...]) -> None:
-    names = sorted(found.names, key=lambda name: "+" not in name)[:_MAPS]
+def _draw_maps(figure: Any, found: Quantification, z: int) -> None:
+    ratios = found.ratios[-1:] if found.further_ratios else found.ratios[:1]
+    names = sorted(found.names, key=lambda name: "+" not in name)[: _MAPS - len(ratios)]
     maps = {name: found.amplitude(name) for name in names}
-    if found.reference and (above := next((n for n in names if n != found.reference), None)):
-        maps = dict(list(maps.items())[: _MAPS - 1])
-        maps[f"{above}/{found.reference}"] = found.ratio(above, found.reference)[0]
+    maps |= {f"{above}/{below}": found.ratio(above, below)[0] for above, below in ratios}
     maps |= {"Linewidth (Hz)": found.linewidth_hz, "Shift (ppm)": found.shift_ppm}
     for place, (title, values) in enumerate(maps.items(), 1):
-        axes, shown = figure.add_subplot(2, 4, place), np.where(found.ok, values, np.nan)[:, :, z].T
-        style = {"cmap": "viridis", "origin": "lower", "interpolation": "nearest"}
-        figure.colorbar(draw_image(axes, shown, spacing[1::-1], **style), ax=axes, shrink=0.8)
+        shown = np.ma.masked_invalid(np.where(found.ok, values, np.nan))
+        limits = (shown.min(), shown.max()) if shown.count() else (0, 1)
+        scale, axes = ScalarMappable(Normalize(*limits), "viridis"), figure.add_subplot(2, 4, place)
+        colors = scale.to_rgba(shown.ravel()).reshape(*shown.shape, 4)
+        draw_voxels(axes, colors, found.scan.affine if found.scan else None, z)
+        figure.colorbar(scale, ax=axes, shrink=0.8)
         axes.set_title(title, parse_math=False)
 
 
 def _draw_fit(axes: Any, curves: Curves) -> None:
     residual = curves.measured - curves.fitted
     axes.plot(curves.ppm, curves.measured, color="0.35", linewidth=0.7, label="Measured")
-    axes.plot(curves.ppm, curves.fitted, color=COLORS[1], linewidth=1.2, label="FitState")
+    axes.plot(curves.ppm, curves.fitted, color=COLORS[1], linewidth=1.2, label="Fit")
     axes.plot(curves.ppm, curves.baseline, color=COLORS[0], linewidth=0.8, label="Baseline")
     below = curves.measured.min() - residual.max()
     axes.plot(curves.ppm, residual + below, color="0.65", linewidth=0.7, label="Residual")

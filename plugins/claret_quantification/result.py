@@ -8,10 +8,18 @@ import attrs
 import numpy as np
 
 from claret import Array
+from claret_mrsi import Scan
+from claret_quantification.excitation import outside_excitation
 
 DETECTED = 25.0
 """The χ² that metabolites must explain. Noise seldom reaches it, at any shift and phase."""
+_SEEN = 2.0
+"""A metabolite is seen if its amplitude is this many times its standard deviation."""
 _WIDEST_PPM, _WIDEST_HZ = 0.15, 15.0
+_UNKNOWN_ECHO = (
+    "The scan does not state its echo time, on which multiplets such as lactate's and all ratios "
+    "depend. Give it with --echo-time."
+)
 
 
 class Flag(enum.IntEnum):
@@ -23,6 +31,7 @@ class Flag(enum.IntEnum):
     NOISE = 3
     BROAD = 4
     MISFIT = 5
+    OUTSIDE = 6
 
 
 def judge(evidence: Array, linewidth_hz: Array, misfit: Array, widest_hz: float) -> Array:
@@ -50,7 +59,14 @@ def on_grid(values: Array, chosen: Array, fill: float = np.nan) -> Array:
 
 @attrs.frozen(eq=False)
 class Curves:
-    """The real part of one voxel's phased spectrum. The fit includes the baseline."""
+    """The real part of one voxel's phased spectrum. The fit includes the baseline.
+
+    Attributes:
+        ppm: The rising axis of the three curves.
+        measured: The spectrum without its water.
+        fitted: The model.
+        baseline: The part of the model that is no reported narrow peak.
+    """
 
     ppm: Array
     measured: Array
@@ -60,7 +76,19 @@ class Curves:
 
 @attrs.frozen(eq=False)
 class Quantification:
-    """Maps on the scan's grid. Voxels that are masked or empty hold NaN."""
+    """Maps on the scan's grid. Voxels that are masked or empty hold NaN.
+
+    Attributes:
+        names: The metabolites, and their sums.
+        flags: (x, y, z), the values of `Flag`.
+        snr: (x, y, z): the highest metabolite peak over the deviation of the spectrum's noise.
+        linewidth_hz: (x, y, z): the full width at half height.
+        shift_ppm: (x, y, z): how far the peaks lie above their places.
+        phase_deg: (x, y, z): the zero-order phase.
+        reference: The denominator of the usual ratios.
+        unit: That of the amplitudes.
+        notes: What the reader of the results must know.
+    """
 
     names: tuple[str, ...]
     amplitudes: Array
@@ -79,12 +107,36 @@ class Quantification:
     reference: str | None = None
     unit: str = "arbitrary units"
     notes: tuple[str, ...] = ()
+    further_ratios: tuple[str, ...] = ()
+    """Such as ``Cho/NAA``."""
+    scan: Scan | None = None
+    """What was fitted."""
+    unscaled: "Quantification | None" = None
+    """The fit before it was scaled to water. Ratios are its, so they keep their meaning."""
+
+    def of_scan(self, scan: Scan, main: Sequence[str], masked: bool) -> "Quantification":
+        """With its scan, and with the voxels flagged that lie outside the excited tissue."""
+        signal = np.sum([self.amplitude(name) for name in main], axis=0)
+        outside = ~scan.excited if masked else outside_excitation(scan, signal, self.ok)
+        outside &= ~np.isin(self.flags, [Flag.MASKED, Flag.EMPTY, Flag.NOISE])
+        flags = np.where(outside, Flag.OUTSIDE, self.flags).astype(np.uint8)
+        unknown = [_UNKNOWN_ECHO] if scan.echo_time_ms is None else []
+        return attrs.evolve(self, flags=flags, scan=scan, notes=(*self.notes, *unknown))
+
+    @property
+    def ratios(self) -> list[tuple[str, str]]:
+        """The numerator and the denominator of each ratio that is reported."""
+        usual = [(n, self.reference) for n in self.names if self.reference and n != self.reference]
+        further = [(a, b) for a, _, b in (each.partition("/") for each in self.further_ratios)]
+        return list(dict.fromkeys([*usual, *further]))
 
     @property
     def ok(self) -> Array:
+        """(x, y, z): where the numbers can be used."""
         return np.asarray(self.flags == Flag.OK)
 
     def amplitude(self, name: str) -> Array:
+        """(x, y, z), in `unit`."""
         return self.amplitudes[..., self.names.index(name)]
 
     def sd(self, name: str) -> Array:
@@ -93,13 +145,32 @@ class Quantification:
         return np.sqrt(self.covariance[..., place, place])
 
     def ratio(self, name: str, reference: str) -> tuple[Array, Array]:
-        """The ratio and its standard deviation; NaN where flagged or the reference is not seen."""
-        seen = self.ok & (self.amplitude(reference) > 2 * self.sd(reference))
-        below = np.where(seen, self.amplitude(reference), np.nan)
+        """The ratio of two amplitudes as they were fitted, whether or not they are now in mM.
+
+        Returns:
+            The ratio and its standard deviation, each (x, y, z), and NaN in flagged voxels. Where
+            `is_bound`, the ratio is a lower bound and has no deviation.
+        """
+        if self.unscaled:
+            return self.unscaled.ratio(name, reference)
+        below = np.where(self.ok & self._seen(reference), self.amplitude(reference), np.nan)
         ratio = self.amplitude(name) / below
         shared = self.covariance[..., self.names.index(name), self.names.index(reference)]
         variance = self.sd(name) ** 2 - 2 * ratio * shared + (ratio * self.sd(reference)) ** 2
-        return ratio, np.sqrt(variance.clip(0)) / below
+        most = self.amplitude(reference).clip(0) + _SEEN * self.sd(reference)
+        bound = self.amplitude(name) / most.clip(1e-300)
+        return np.where(self.is_bound(name, reference), bound, ratio), np.sqrt(
+            variance.clip(0)
+        ) / below
+
+    def is_bound(self, name: str, reference: str) -> Array:
+        """(x, y, z): where `name` is seen but `reference` is not, so the ratio is at least this."""
+        if self.unscaled:
+            return self.unscaled.is_bound(name, reference)
+        return np.asarray(self.ok & self._seen(name) & ~self._seen(reference))
+
+    def _seen(self, name: str) -> Array:
+        return np.asarray(self.amplitude(name) > _SEEN * self.sd(name))
 
     def median(self, values: Array) -> float:
         """A map's median over the usable voxels."""

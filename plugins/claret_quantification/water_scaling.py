@@ -5,14 +5,53 @@ import numpy as np
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret_mrsi import Scan
+from claret_mrsi import UNLOCALIZED_MM, WATER_PPM, Scan
 from claret_quantification.result import Quantification
 
 WATER_MM = 35_880.0
 """Visible water in white matter (Ernst, Kreis and Ross, J Magn Reson B 102, 1993)."""
 _SPAN_S = 0.04
-_TOO_MUCH = 0.03
-"""Of the water: about 1 M, which neither tissue nor the usual phantoms come near."""
+_TOO_MUCH = 0.005
+"""Of the water: about 180 mM, which neither tissue nor the usual phantoms come near."""
+_WATER_SHARE = 0.5
+"""Of the spectrum's power, at least this lies within 0.5 ppm of water's place."""
+_SAME_PLACE = 0.15
+"""Of a voxel's size. A reference is planned as a copy of its scan, so it differs by rounding."""
+
+
+def _check_reference(scan: Scan, water: Scan) -> None:
+    """Refuse a reference of another place, voxel size, field or echo time."""
+    faults = [
+        f"its {what} is {its}, but the scan's {scans}"
+        for what, its, scans in water.protocol.differences(scan.protocol)
+        if its != "not stated"
+    ]
+    moved = False
+    if scan.affine is not None and water.affine is not None:
+        slack = _SAME_PLACE * min(*scan.voxel_mm or (), UNLOCALIZED_MM)
+        # A single voxel may be described along other axes, so only its box is compared.
+        mine, its = (
+            np.c_[a[:3, 3], np.abs(a[:3, :3]).sum(axis=1)] if max(scan.grid) == 1 else a
+            for a in (scan.affine, water.affine)
+        )
+        moved = np.abs(mine - its).max() > slack
+    elif scan.voxel_mm and water.voxel_mm:
+        moved = not np.allclose(scan.voxel_mm, water.voxel_mm, rtol=_SAME_PLACE)
+    if moved:
+        faults.append(f"it has {water.position}, but the scan {scan.position}")
+    spaces = {scan.frame_of_reference, water.frame_of_reference} - {None}
+    if len(spaces) > 1:
+        faults.append("it is of another examination")
+    if faults:
+        raise InputError(f"the water reference does not belong to this scan: {'; '.join(faults)}")
+
+
+def _holds_water(water: Scan) -> Array:
+    """(x, y, z): whether the signal stands out of the noise, and lies at water's place."""
+    start = attrs.evolve(water, fids=water.fids[..., : max(round(0.1 / water.dwell_s), 32)])
+    power = np.abs(start.spectra()).astype(float) ** 2
+    at_water = power[..., np.abs(start.ppm - WATER_PPM) < 0.5].sum(axis=-1)
+    return np.asarray(at_water > _WATER_SHARE * power.sum(axis=-1))
 
 
 def first_amplitude(fids: Array, dwell_s: float, smoothing_s: float = 0.0) -> Array:
@@ -36,20 +75,32 @@ def first_amplitude(fids: Array, dwell_s: float, smoothing_s: float = 0.0) -> Ar
 def scale_to_water(
     found: Quantification, water: Scan, water_mm: float = WATER_MM, relaxation: float = 1.0
 ) -> Quantification:
-    """In mM: the signal per proton over water's, times `water_mm` and `relaxation`.
+    """Turn amplitudes into mM: the signal per proton over water's, times the water's mM.
 
-    `relaxation` is the share of water's signal that survives, over the metabolites' share. Names
-    with an unknown number of protons come in mM of protons. Voxels without water get NaN.
+    Args:
+        found: A fit. Its ratios stay as they are.
+        water: The same voxels without water suppression, at the same gain and echo time.
+        water_mm: The tissue's visible water.
+        relaxation: The share of water's signal that survives, over the metabolites' share.
+
+    Returns:
+        The fit in mM, with NaN in voxels without water. Names with an unknown number of protons
+        come in mM of protons.
+
+    Raises:
+        InputError: The reference belongs to another scan, or holds no unsuppressed water.
     """
+    if found.scan is not None:
+        _check_reference(found.scan, water)
     if water.grid != found.flags.shape:
         raise InputError(f"the water has the grid {water.grid}, but the scan {found.flags.shape}")
     if not found.unit_signals:
         raise InputError("water scaling needs Cr in the basis set, or protons in the peak model")
     signal = first_amplitude(water.fids, water.dwell_s)
     protons = np.array([found.unit_signals.get(name, 1) for name in found.names])
-    present = (
-        signal > 3 * np.abs(np.diff(water.fids[..., -water.points // 4 :])).mean(axis=-1) + 1e-90
-    )
+    present = _holds_water(water)
+    if not present[found.ok if found.ok.any() else ...].mean() >= 0.5:
+        raise InputError("the water reference holds no water. It must be unsuppressed")
     factors = (2 * water_mm * relaxation / np.where(present, signal, np.nan))[..., None] / protons
     scaled = attrs.evolve(
         found,
@@ -57,8 +108,12 @@ def scale_to_water(
         covariance=found.covariance * factors[..., None] * factors[..., None, :],
         unit_signals={},
         unit="mM",
+        unscaled=found,
     )
-    known = np.isin(found.names, list(found.unit_signals))
+    known = [
+        n in found.unit_signals and not n.lower().startswith(("lip", "mm", "mac"))
+        for n in found.names
+    ]
     most = scaled.amplitudes[found.ok & present][:, known].max(axis=1, initial=0)
     if len(most) and np.median(most) > _TOO_MUCH * water_mm:
         raise InputError(

@@ -62,7 +62,8 @@ def test_maps_have_the_scans_geometry(cli, study, patient, tmp_path):
         np.testing.assert_allclose(
             image.get_fdata()[table.x, table.y, table.z], table[name], atol=1e-6
         )
-    assert np.corrcoef(table.tumor, patient.tumor_share.ravel())[0, 1] > 0.5
+    excited = patient.scan.excited
+    assert np.corrcoef(table.tumor[excited.ravel()], patient.tumor_share[excited])[0, 1] > 0.5
     assert "not a medical device" in (tmp_path / "out/report.html").read_text()
 
 
@@ -116,16 +117,22 @@ def test_another_protocol_is_refused_unless_allowed(cli, study, patient, tmp_pat
     assert "may mislead" in cli(*words, "--allow-mismatch").output
 
 
-def test_strange_and_empty_voxels_are_not_colored(study, patient, tmp_path):
+def test_strange_voxels_are_colored_only_if_suspicious_and_empty_ones_never(
+    study, patient, tmp_path
+):
     fids = patient.scan.fids.copy()
     fids[0], fids[1, 0] = 0, np.nan
     fids[5] = np.exp((2j * np.pi * (4.65 - 2.6) * 123.2 - 20) * np.arange(256) * 1e-3)
     mrsi.write_scan(attrs.evolve(patient.scan, fids=fids), tmp_path / "a.nii")
     maps = mrsi.predict_scan(claret.Study.load(study), tmp_path / "a.nii")
-    assert maps.unfamiliar[5].all()
-    assert maps.unfamiliar.sum() <= 13
-    assert maps.empty.sum() == 11
-    assert not maps.colors()[[0, 5], ..., 3].any()
+    assert maps.unfamiliar[5, 1:-1].all()
+    assert maps.unfamiliar.sum() <= 11
+    assert (maps.decisions == "empty").sum() == 11
+    assert (
+        (maps.decisions == "outside") == (~patient.scan.excited & (np.abs(fids) > 0).any(-1))
+    ).all()
+    assert not maps.colors()[0, ..., 3].any()
+    assert ((maps.colors()[5, ..., 3] > 0) == (maps.tumor[5] >= 0.5)).all()
     assert pd.DataFrame(maps.table()).notna().all(axis=None)
 
 
@@ -174,7 +181,10 @@ def test_tumor_types_with_an_edited_suite_and_folds_by_site(cli, cohort, tmp_pat
     shares = [nibabel.load(file).get_fdata() for file in out.glob("p_*.nii.gz")]
     assert len(shares) == 3
     np.testing.assert_allclose(sum(shares), 1, atol=1e-5)
-    assert (out / "tumor.nii.gz").exists() == (healthy == "Healthy")
+    tumor, other = (
+        nibabel.load(out / f"{n}.nii.gz").get_fdata() for n in ("tumor", f"p_{healthy.lower()}")
+    )
+    np.testing.assert_allclose(tumor, 1 - other, atol=1e-5)
 
 
 def test_the_prostate_demo_names_its_report(cli, tmp_path, monkeypatch):

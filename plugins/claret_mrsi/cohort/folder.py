@@ -4,15 +4,16 @@ import os
 import re
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
 
 import attrs
 
 from claret import InputError
 from claret.io import Table, fold_case, read_table
-from claret_mrsi.io import SCAN_SUFFIXES, scan_format
+from claret_mrsi.formats.contract import ScanFormat
+from claret_mrsi.io import scan_format, scan_formats
 
 _LABELS = re.compile(r"(.+)\.labels\.(csv|tsv|xlsx)", re.IGNORECASE)
+_LIKE_LABELS = re.compile(r".*labels?(?![a-z]).*\.(csv|tsv|xlsx?|ods|txt)", re.IGNORECASE)
 _ANATOMY = re.compile(r"(.+)_(T1w?|T2w?|FLAIR|anat|anatomy)\.nii(\.gz)?", re.IGNORECASE)
 
 
@@ -23,22 +24,52 @@ class CohortScan:
     name: str
     """Its path within the cohort, without the ending."""
     path: Path
+    """A file, or the folder of a DICOM series."""
     patient: str | None
     """None if neither the name nor cohort.csv says."""
     anatomy: Path | None
+    """The image to draw its maps on, if one was found."""
     labels: Path
     """Where its labels are or belong; the file need not exist."""
     fold: str | None = None
+    """Its value in the column of cohort.csv that sets the folds."""
 
 
 def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortScan]:
-    """The scans in a folder and below, damaged ones too. `fold_by` is a column of cohort.csv."""
+    """The scans in a folder and below, damaged ones too.
+
+    Args:
+        folder: The cohort. A subfolder that holds one DICOM series in several files, and no label
+            file, is one scan.
+        fold_by: A column of cohort.csv, for `CohortScan.fold`.
+
+    Returns:
+        The scans, sorted by name.
+    """
     folder = Path(folder)
     return _entries(folder, _files(folder), fold_by)
 
 
+def is_one_series(folder: Path) -> bool:
+    """Whether a folder is one scan of several files, and holds no other scan and no labels."""
+    formats, files = scan_formats(), _files(folder)
+    if any(_LABELS.fullmatch(file.name) for file in files):
+        return False
+    if (format := scan_format(folder, formats)) is None:
+        return False
+    scans = [f for f in files if (own := scan_format(f, formats)) and not _is_image(f, own)]
+    return len(scans) > 1 and all(f.parent == folder and format.recognizes(f) for f in scans)
+
+
 def find_scan(path: Path | str) -> CohortScan:
-    """One scan, with what its name, its neighbors and a cohort.csv beside or above it say."""
+    """One scan, with what its name, its neighbors and a cohort.csv beside or above it say.
+
+    Args:
+        path: The scan's file, or the folder of its DICOM series.
+
+    Returns:
+        The scan, named after its file.
+    """
     path = Path(path)
     above = (folder for folder in path.absolute().parents[:4] if _sheet_path(folder))
     folder = next(above, path.absolute().parent)
@@ -49,8 +80,24 @@ def find_scan(path: Path | str) -> CohortScan:
 
 def stray_label_files(folder: Path, scans: list[CohortScan]) -> list[Path]:
     """Label files that belong to none of the scans, and would so go unused."""
-    used = {scan.labels for scan in scans}
-    return [file for file in _files(folder) if _LABELS.fullmatch(file.name) and file not in used]
+    used = {path for scan in scans for path in (scan.labels, scan.path)}
+    stems = {_stem(scan.path) for scan in scans if not scan.labels.exists()}
+    return [
+        file
+        for file in _files(folder)
+        if file not in used and (_LABELS.fullmatch(file.name) or _is_misnamed(file, stems))
+    ]
+
+
+def _is_misnamed(file: Path, unlabeled: set[Path]) -> bool:
+    """Whether a table begins like a label file, and is named like one or like an unlabeled scan."""
+    if not (_LIKE_LABELS.fullmatch(file.name) or file.with_suffix("") in unlabeled):
+        return False
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        return True
+    with file.open("rb") as opened:
+        heading = opened.readline(400).replace(b"\0", b"").lower()
+    return {b"x", b"y"} <= set(re.findall(rb"[a-z]+", heading))
 
 
 def _files(folder: Path) -> list[Path]:
@@ -62,38 +109,40 @@ def _files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
+def _suffixes() -> list[str]:
+    return [ending for format in scan_formats() for ending in format.suffixes]
+
+
 def _stem(path: Path) -> Path:
-    ending = next((end for end in SCAN_SUFFIXES if path.name.lower().endswith(end)), "")
+    ending = next((end for end in _suffixes() if path.name.lower().endswith(end)), "")
     return path.with_name(path.name[: len(path.name) - len(ending)] or path.name)
 
 
 def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list[CohortScan]:
-    """Of one scan in several formats, the first of `SCAN_SUFFIXES` counts."""
-    sheet = _Sheet.of(folder, fold_by)
-    formats = {file: ending for file in files if file.is_file() and (ending := scan_format(file))}
+    """Of one scan in several formats, the one that is registered first counts."""
+    sheet, known, endings = _Sheet.of(folder, fold_by), scan_formats(), _suffixes()
+    formats = {f: format for f in files if f.is_file() and (format := scan_format(f, known))}
+
+    def rank(file: Path) -> tuple[int, int]:
+        ending = file.suffix.lower()
+        return known.index(formats[file]), endings.index(ending) if ending in endings else 0
+
     scans: dict[Path, Path] = {}
-    for file in sorted(formats, key=lambda file: SCAN_SUFFIXES.index(formats[file])):
-        if _stem(file) not in scans and not _is_image(file, formats[file]):
-            scans[_stem(file)] = file
+    series = {parent for parent in {f.parent for f in formats} - {folder} if is_one_series(parent)}
+    for file in sorted(formats, key=rank):
+        path = file.parent if file.parent in series else file
+        if _stem(path) not in scans and not _is_image(file, formats[file]):
+            scans[_stem(path)] = path
     sheet.require_all({_key(stem.relative_to(folder)) for stem in scans})
     others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
     return [_entry(folder, file, others, sheet) for _, file in sorted(scans.items())]
 
 
-def _is_image(path: Path, ending: str) -> bool:
+def _is_image(path: Path, format: ScanFormat) -> bool:
     try:
-        if ending.startswith(".nii"):
-            import nibabel
-
-            image: Any = nibabel.load(path)
-            return bool(image.get_data_dtype().kind != "c")
-        if ending in (".dcm", ".ima"):
-            from claret_mrsi.formats.dicom import holds_spectra
-
-            return not holds_spectra(path)
+        return not format.holds_spectra(path)
     except Exception:  # a damaged scan is listed, and reading it then names the cause
         return bool(_ANATOMY.fullmatch(path.name))
-    return False
 
 
 def _entry(folder: Path, path: Path, files: list[Path], sheet: "_Sheet") -> CohortScan:

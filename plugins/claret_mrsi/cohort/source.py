@@ -9,9 +9,17 @@ import numpy as np
 
 from claret import Block, BlockPrediction, DataSource, InputError, parameter
 from claret.errors import DISCLAIMER, listed
-from claret_mrsi.cohort.folder import CohortScan, find_scan, list_cohort, stray_label_files
+from claret_mrsi.cohort.folder import (
+    CohortScan,
+    find_scan,
+    is_one_series,
+    list_cohort,
+    stray_label_files,
+)
 from claret_mrsi.cohort.labels import read_labels
+from claret_mrsi.cohort.roles import class_roles
 from claret_mrsi.cohort.training_data import TrainingData
+from claret_mrsi.formats.unsupported import conversion_advice
 from claret_mrsi.io import read_scan, scan_format
 from claret_mrsi.maps.nosologic import Palette
 from claret_mrsi.scan import Scan
@@ -31,6 +39,8 @@ class CohortSource(DataSource):
     mixed_protocols: bool = parameter(
         False, "Train on scans of several field strengths or echo times.", command="train"
     )
+    tumor: tuple[str, ...] = parameter((), "A class that the tumor map counts.", command="train")
+    not_tumor: tuple[str, ...] = parameter((), "A class that it does not count.", command="train")
     anatomy: Path | None = parameter(
         None, "The image to draw the map on.  [default: found beside the scan]", command="predict"
     )
@@ -46,19 +56,25 @@ class CohortSource(DataSource):
     frequency: float | None = parameter(
         None, "A scan's frequency in MHz, if its file has none.", command="predict"
     )
+    echo_time: float | None = parameter(
+        None,
+        "A scan's echo time in ms, or which of its echoes to read.",
+        above=0,
+        command="predict",
+    )
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
-        return path.is_dir() or scan_format(path) is not None
+        return path.is_dir() or bool(scan_format(path) or conversion_advice(path))
 
     def parts(self, path: Path, labeled: bool) -> Mapping[str, CohortScan]:
         scans = (
             list_cohort(path, self.fold_by if labeled else None)
-            if path.is_dir()
+            if path.is_dir() and not is_one_series(path)
             else [find_scan(path)]
         )
         if not scans:
-            raise InputError(f"{path}: the folder holds no scans")
+            raise InputError(f"{path}: {conversion_advice(path) or 'the folder holds no scans'}")
         if labeled and (unknown := set(self.skip) - {scan.name for scan in scans}):
             names = listed(scan.name for scan in scans)
             raise InputError(f"{path}: there is no scan {min(unknown)!r} to skip. It has: {names}")
@@ -82,30 +98,45 @@ class CohortSource(DataSource):
         )
 
     def read_new(self, part: CohortScan, memory: TrainingData) -> Block:
-        scan = read_scan(part.path, self.dwell, self.frequency)
+        scan = read_scan(part.path, self.dwell, self.frequency, self.echo_time)
+        if scan.water_suppressed is False:
+            raise InputError(f"{part.path}: this is a water reference, which shows no metabolites")
         mismatch = memory.mismatch(scan.protocol)
         if mismatch and not self.allow_mismatch:
             raise InputError(
                 f"{part.path}: {mismatch}. Such spectra look different, so the map would mislead. "
                 "To predict anyway, give --allow-mismatch"
             )
+        if mismatch:
+            scan = scan.with_note(f"This map may mislead: {mismatch}.")
+        if scan.echo_time_ms is None:
+            scan = scan.with_note("The scan does not state its echo time.")
         return _block(
             scan,
             part,
             anatomy=self.anatomy or part.anatomy,
             anatomy_given=self.anatomy is not None,
             empty=~scan.fids.any(axis=-1),
-            notes=(*scan.notes, *[f"This map may mislead: {mismatch}."] * bool(mismatch)),
+            outside=~scan.excited,
+            allow_mismatch=self.allow_mismatch,
+            description=scan.description(),
+            notes=scan.notes,
         )
 
     def learn(self, blocks: Sequence[Block]) -> TrainingData:
-        return TrainingData.of(blocks, self.mixed_protocols)
+        classes = sorted(
+            {str(name) for block in blocks for name in np.unique(block.labels["class"])}
+        )
+        roles = class_roles(classes, self.tumor, self.not_tumor)
+        return TrainingData.of(blocks, self.mixed_protocols, roles)
 
     def describe(self, memory: TrainingData) -> Sequence[str]:
+        tumors = [name for name, role in memory.roles.items() if role]
         return [
             f"The cohort has {memory.voxels:,} labeled voxels in {len(memory.fingerprints)} scans "
             f"of {len(memory.patients)} patients: {'; '.join(map(str, memory.protocols))}.",
-            *[f"Scans left out: {listed(self.skip)}."] * bool(self.skip),
+            *([f"The tumor map counts: {listed(tumors)}."] if tumors else []),
+            *([f"Scans left out: {listed(self.skip)}."] if self.skip else []),
             DISCLAIMER,
         ]
 
@@ -134,8 +165,8 @@ def _labeled(path: Path, scans: list[CohortScan], skip: Sequence[str]) -> list[C
         raise InputError(f"{path}: training needs a folder of scans, not one scan")
     if stray := stray_label_files(path, scans):
         raise InputError(
-            f"{stray[0]}: these labels would go unused. There is no scan of that name beside "
-            "them, or it has a second label file"
+            f"{stray[0]}: these labels would go unused. A scan NAME.nii.gz has one label file, "
+            "NAME.labels.csv, beside it. Rename this file, or move it out of the cohort"
         )
     if not (scans := [scan for scan in scans if scan.labels.exists() and scan.name not in skip]):
         raise InputError(f"{path}: no scan has labels. Beside NAME.nii.gz put NAME.labels.csv")

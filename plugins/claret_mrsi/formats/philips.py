@@ -1,12 +1,16 @@
-"""Philips SDAT with its SPAR header. spec2nii does not read their grids."""
+"""Philips SDAT with its SPAR header."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 from claret import Array, InputError
+from claret_mrsi.formats.contract import ScanFormat
+from claret_mrsi.formats.headers import localization
+from claret_mrsi.formats.repeats import average_repeats, refuse_editing_by_name
 from claret_mrsi.scan import Scan
 
 _AXES = ("lr", "ap", "cc")
@@ -18,48 +22,66 @@ _PLANES = {
 """As columns, where a grid's x, y and z point in RAS before angulation: as images are shown."""
 
 
-def read_sdat(path: Path) -> Scan:
-    """`path` is either file of the pair."""
-    spar, sdat = _partner(path, ".spar"), _partner(path, ".sdat")
-    lines = re.findall(r"(?m)^(\w+)[ \t]*:(.*)$", spar.read_text("latin-1"))
-    header = {key.lower(): value.strip().strip('"') for key, value in lines}
-    try:
-        return _scan(sdat, header)
-    except KeyError as error:
-        raise InputError(f"{spar}: the header has no {error}") from None
+@attrs.frozen
+class PhilipsSdat(ScanFormat):
+    """Either file of the pair may be named."""
+
+    title = "Philips SDAT"
+    suffixes = (".sdat", ".spar")
+
+    def read(self, path: Path) -> Scan:
+        spar = _partner(path, ".spar")
+        lines = re.findall(r"(?m)^(\w+)[ \t]*:(.*)$", spar.read_text("latin-1"))
+        header = {key.lower(): value.strip().strip('"') for key, value in lines}
+        try:
+            return _scan(path, header)
+        except KeyError as error:
+            raise InputError(f"{spar}: the header has no {error}") from None
 
 
-def _scan(sdat: Path, header: Mapping[str, str]) -> Scan:
+def _scan(path: Path, header: Mapping[str, str]) -> Scan:
+    rows = int(header["rows"])
+    is_grid = header.get("phase_encoding_enable") == "yes" and rows > 1
+    if rows > 1 and not is_grid:
+        refuse_editing_by_name(path, header.get("scan_id"))
+    fids = _signals(_partner(path, ".sdat"), header, is_grid)
+    dwell_s = 1 / float(header["sample_frequency"])
+    acquisition = dwell_s, float(header["synthesizer_frequency"]) / 1e6, header["nucleus"]
+    voi = _voxel_affine(header) if header.get("volume_selection_enable") == "yes" else None
+    if is_grid:
+        nx, ny = (int(header.get(f"dim{n}_pnts") or 1) for n in (2, 3))
+        if len(fids) % (nx * ny) or nx * ny == 1:
+            raise InputError(f"{path}: its {rows} rows do not fill a grid of {nx} × {ny}")
+        fids = fids.reshape(-1, ny, nx, fids.shape[1]).transpose(2, 1, 0, 3)
+        notes = ["The orientation of SDAT grids is unverified: check it against the scanner."]
+    else:
+        fids = average_repeats(path, fids, *acquisition).reshape(1, 1, 1, -1)
+        notes = [f"{rows} repeats were averaged."] if rows > 1 else []
+    return Scan(
+        fids,
+        *acquisition,
+        echo_time_ms=float(header["echo_time"]),
+        affine=_grid_affine(header, fids.shape[:3]) if is_grid else voi,
+        repetition_time_ms=float(header["repetition_time"]),
+        notes=tuple(notes),
+        voi=voi,
+        water_suppressed=False if header.get("mix_number") == "2" else None,
+        sequence=localization(header.get("scan_id")),
+    )
+
+
+def _signals(sdat: Path, header: Mapping[str, str], is_grid: bool) -> Array:
+    """(row, time). In a grid, `rows` may count one slice or all of them."""
     points, rows = int(header["samples"]), int(header["rows"])
+    if is_grid and rows == int(header.get("dim2_pnts") or 1) * int(header.get("dim3_pnts") or 1):
+        rows *= max(
+            int(header.get(key) or 1) for key in ("dim4_pnts", "nr_of_slices_for_multislice")
+        )
     if (size := sdat.stat().st_size) != 8 * points * rows:
         raise InputError(
             f"{sdat}: it has {size:,} bytes, but its header needs {8 * points * rows:,}"
         )
-    fids: Array = _vax_floats(sdat.read_bytes()).view(np.complex64).conj().reshape(rows, points)
-    nx, ny = (int(header.get(f"dim{n}_pnts") or 1) for n in (2, 3))
-    notes: tuple[str, ...]
-    affine: Array | None
-    if header.get("phase_encoding_enable") == "yes" and rows > 1:
-        if rows % (nx * ny):
-            raise InputError(f"{sdat}: its {rows} rows do not fill a grid of {nx} × {ny}")
-        fids = fids.reshape(-1, ny, nx, points).transpose(2, 1, 0, 3)
-        affine = _grid_affine(header, fids.shape[:3])
-        notes = ("The orientation of SDAT grids is unverified: check it against the scanner.",)
-    else:
-        fids = fids.mean(axis=0).reshape(1, 1, 1, points)
-        affine = _voxel_affine(header) if header.get("volume_selection_enable") == "yes" else None
-        notes = (f"{rows} repeats were averaged.",) * (rows > 1)
-    return Scan(
-        fids,
-        dwell_s=1 / float(header["sample_frequency"]),
-        frequency_mhz=float(header["synthesizer_frequency"]) / 1e6,
-        nucleus=header["nucleus"],
-        echo_time_ms=float(header["echo_time"]),
-        affine=affine,
-        repetition_time_ms=float(header["repetition_time"]),
-        format="Philips SDAT",
-        notes=notes,
-    )
+    return _vax_floats(sdat.read_bytes()).view(np.complex64).conj().reshape(rows, points)
 
 
 def _partner(path: Path, suffix: str) -> Path:
@@ -94,9 +116,9 @@ def _voxel_affine(header: Mapping[str, str]) -> Array:
 
 
 def _grid_affine(header: Mapping[str, str], grid: tuple[int, ...]) -> Array:
-    pitch = float(header["phase_encoding_fov"]) / max(grid[:2])
+    pitch = float(header["phase_encoding_fov"]) / grid[0]
     distance = float(header.get("slice_distance") or 0) if grid[2] > 1 else 0
-    sizes = [pitch, pitch, distance or float(header["slice_thickness"])]
+    sizes = [pitch, pitch, distance or float(header["slice_thickness"]) / grid[2]]
     plane = _PLANES.get(header.get("phase_encoding_direction", "")[:3].lower(), _PLANES["tra"])
     affine = _placed(header, "si_{}_off_center", "si_{}_off_angulation", np.multiply(plane, sizes))
     affine[:3, 3] -= affine[:3, :3] @ (np.subtract(grid, 1) / 2)

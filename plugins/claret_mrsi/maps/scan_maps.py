@@ -8,35 +8,47 @@ import attrs
 import numpy as np
 
 from claret import Answer, Array, BlockPrediction, InputError, Study
+from claret.errors import listed
 from claret.io import Image, fold_case
-from claret_mrsi.cohort.labels import GOOD, HEALTHY
+from claret_mrsi.cohort.folder import is_one_series
+from claret_mrsi.cohort.labels import GOOD
 from claret_mrsi.cohort.training_data import TrainingData
 from claret_mrsi.maps.nosologic import OPACITY, Palette, nosologic_colors
 from claret_mrsi.maps.slice_view import SliceView, read_anatomy
 
+USABLE = 0.5
+"""The trust from which a voxel's class is counted."""
+
 
 @attrs.frozen(eq=False)
 class ScanMaps:
-    """Maps are (x, y, z). In an empty voxel every probability is 0."""
+    """Maps are (x, y, z). In a voxel that is empty or was not excited, every probability is 0."""
 
     name: str
+    """The scan's."""
     affine: Array | None
+    """From voxel indices to RAS millimeters."""
     classes: Mapping[str, Array]
     """The probability of each class."""
     decisions: Array
-    """The called class's name, or "empty" or "unfamiliar"."""
+    """The called class's name, or "empty", "outside" or "unfamiliar"."""
     tumor: Array | None
-    """1 − P(healthy); None if the study has no class "healthy"."""
+    """The summed probability of the classes that are tumor; None if the study has none."""
     quality: Array | None
     """P(good); None if the study did not learn the quality."""
     empty: Array
+    """Where there is no signal, or the voxel lies outside the excited box."""
     unfamiliar: Array
     """Where the spectrum is unlike anything in the training data."""
     in_training: bool
+    """Whether the study was trained on this scan or patient."""
     classifiers: Mapping[str, str]
     """By task."""
     anatomy: Image | None
     notes: tuple[str, ...]
+    """What the reader of the map must know."""
+    description: Mapping[str, str]
+    """The scan's protocol, grid and position in words."""
 
     @classmethod
     def of(cls, prediction: BlockPrediction, memory: TrainingData) -> "ScanMaps":
@@ -45,8 +57,9 @@ class ScanMaps:
             prediction.block.meta,
             {fold_case(k): v for k, v in prediction.answers.items()},
         )
-        empty = meta["empty"]
-        unfamiliar = memory.unfamiliar(prediction.block.values).reshape(empty.shape) & ~empty
+        block, empty = prediction.block, meta["empty"] | meta["outside"]
+        unfamiliar = np.zeros(empty.shape, bool)
+        unfamiliar[~empty] = memory.unfamiliar(block.values[~empty.ravel()])
         classes, qualities = (_shares(answers.get(task), empty) for task in ("class", "quality"))
         called = answers.get("class") or answers["quality"]
         names = np.array(called.classes)[called.decisions].reshape(empty.shape)
@@ -57,14 +70,27 @@ class ScanMaps:
             notes.append("This patient was in the training data, so the map flatters the model.")
         if GOOD not in qualities:
             notes.append("The study did not learn the quality, so poor spectra are not faded.")
-        if HEALTHY not in classes:
-            notes.append("The study has no class “healthy”, so there is no tumor probability.")
+        if mismatch := memory.echo_mismatch(block, ~empty.ravel()):
+            if not meta["allow_mismatch"]:
+                raise InputError(
+                    f"{block.name}: {mismatch}, so the map would mislead. To predict anyway, give "
+                    "--allow-mismatch"
+                )
+            unfamiliar = ~empty
+            notes.append(f"This map may mislead: {mismatch}.")
+        tumor = _tumor(classes, memory, notes)
+        if (suspicious := _suspicious(tumor, unfamiliar)).any():
+            notes.append(
+                f"{suspicious.sum():,} voxels look like tumor but are unlike the training data. "
+                "They keep their color and get a cross. Read their spectra."
+            )
+        unread = [meta["empty"], meta["outside"], unfamiliar & (~suspicious | bool(mismatch))]
         return cls(
-            prediction.block.name,
+            block.name,
             meta["affine"],
             classes,
-            decisions=np.where(empty, "empty", np.where(unfamiliar, "unfamiliar", names)),
-            tumor=(1 - classes[HEALTHY]) * ~empty if HEALTHY in classes else None,
+            decisions=np.select(unread, ["empty", "outside", "unfamiliar"], names),
+            tumor=tumor,
             quality=qualities.get(GOOD),
             empty=empty,
             unfamiliar=unfamiliar,
@@ -72,13 +98,18 @@ class ScanMaps:
             classifiers={task: answer.classifier for task, answer in answers.items()},
             anatomy=anatomy,
             notes=(*meta["notes"], *notes),
+            description=meta["description"],
         )
 
     @property
     def trust(self) -> Array:
-        """The quality, or 0 where a voxel must stay uncolored."""
-        usable = ~(self.empty | self.unfamiliar)
-        return np.asarray(usable * (1.0 if self.quality is None else self.quality))
+        """The quality, or 0 where a voxel must stay uncolored.
+
+        An unfamiliar voxel that looks like tumor keeps its color, so that it is not overlooked.
+        """
+        quality = ~self.empty * (1.0 if self.quality is None else self.quality)
+        shown = np.maximum(quality, USABLE) * _suspicious(self.tumor, self.unfamiliar)
+        return np.where(self.unfamiliar, shown, quality)
 
     def colors(self, palette: Palette = "traffic") -> Array:
         """(x, y, z, 4) RGBA. With no tumor probability, the called class gives the hue."""
@@ -110,11 +141,37 @@ class ScanMaps:
 def predict_scan(
     study: Study, path: Path | str, classifier: str | None = None, **options: Any
 ) -> ScanMaps:
-    """One scan's maps. `options` are those of ``claret predict``, such as `anatomy`."""
-    if Path(path).is_dir():
+    """Map one scan.
+
+    Args:
+        study: One that was trained on a cohort.
+        path: The scan.
+        classifier: By default the best of each task.
+        **options: Those of ``claret predict``, such as `anatomy`.
+
+    Returns:
+        The maps, on the scan's grid.
+    """
+    if Path(path).is_dir() and not is_one_series(Path(path)):
         raise InputError(f"{path}: this is a folder. Name one scan in it")
     (prediction,) = study.predict_blocks(path, classifier, **options)
     return ScanMaps.of(prediction, study.usable_reader().memory)
+
+
+def _tumor(classes: Mapping[str, Array], memory: TrainingData, notes: list[str]) -> Array | None:
+    """A study may hold no role for a class. Beside a class that is no tumor, it counts as tumor."""
+    roles = {name: memory.role(name) for name in classes}
+    counted = [name for name, role in roles.items() if role is not False]
+    if not 0 < len(counted) < len(roles):
+        notes.append("The study does not tell tumor from other tissue, so there is no tumor map.")
+        return None
+    if len(roles) > 2 or None in roles.values():
+        notes.append(f"The tumor probability is that of: {listed(counted)}.")
+    return np.asarray(np.sum([classes[name] for name in counted], axis=0).clip(0, 1))
+
+
+def _suspicious(tumor: Array | None, unfamiliar: Array) -> Array:
+    return np.zeros_like(unfamiliar) if tumor is None else unfamiliar & (tumor >= 0.5)
 
 
 def _shares(answer: Answer | None, empty: Array) -> dict[str, Array]:
@@ -128,9 +185,8 @@ def _anatomy(meta: Mapping[str, Any]) -> tuple[Image | None, list[str]]:
     """An image that does not fit is an error if the user named it, and else left out."""
     path, affine, grid = meta["anatomy"], meta["affine"], meta["grid"]
     if path is None:
-        return None, ["The scan states no position, so left and right are unknown."] * (
-            affine is None
-        )
+        unplaced = ["The scan states no position, so left and right are unknown."]
+        return None, unplaced if affine is None else []
     try:
         if affine is None:
             raise InputError(f"{path}: the scan states no position, so it cannot be laid over this")

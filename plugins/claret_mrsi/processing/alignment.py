@@ -10,11 +10,17 @@ from claret.runtime import parallel_runs
 from claret_mrsi.scan import WATER_PPM
 
 BRAIN_PEAKS_PPM = (3.21, 3.03, 2.01)
+BRAIN_MINOR_PEAKS_PPM = (3.92,)
+"""Creatine's CH₂, which tells creatine from choline where there is no NAA."""
+OFFSET_PENALTY = 0.1
+"""The share of its match that the largest shift loses. It only decides between near equals."""
 _STEP_PPM = 0.01
 _BROADENING_PPM = 0.025
 _BROAD_PPM = 0.3
 _BASELINE_STEPS = 31
 _REFINING_STEPS = 3
+_NEIGHBORS_WEIGHT = 0.7
+"""Under 1, so that a clear spectrum overrules its neighbors."""
 _BATCH = 1024
 
 
@@ -24,17 +30,34 @@ def estimate_shifts(
     frequency_mhz: float,
     peaks_ppm: Sequence[float] = BRAIN_PEAKS_PPM,
     most_ppm: float = 0.3,
+    minor_ppm: Sequence[float] | None = None,
+    offset_penalty: float = OFFSET_PENALTY,
 ) -> Array:
-    """By how many ppm each of the (…, time) signals' peaks lie above their proper places.
+    """By how many ppm each signal's peaks lie above their proper places.
 
     A lone peak could be any of them, so neighbors along the leading axes, and a preference for
     small shifts, choose between the matches. The voxel's own spectrum then sets the value.
+
+    Args:
+        fids: (…, time), without water.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+        peaks_ppm: Where the main peaks belong.
+        most_ppm: The largest shift.
+        minor_ppm: Further peaks. By default, creatine's CH₂ goes with the brain's peaks.
+        offset_penalty: The share of its match that the largest shift loses.
+
+    Returns:
+        (…), in ppm.
     """
+    if minor_ppm is None:
+        minor_ppm = BRAIN_MINOR_PEAKS_PPM if tuple(peaks_ppm) == BRAIN_PEAKS_PPM else ()
     reach = max(round(most_ppm / _STEP_PPM), 1)
     shifts = np.arange(-reach, reach + 1) * _STEP_PPM
-    own = _match(fids, dwell_s, frequency_mhz, peaks_ppm, reach)
+    own = _match(fids, dwell_s, frequency_mhz, [*peaks_ppm, *minor_ppm], reach)
     around = ndimage.uniform_filter(own, [3] * (own.ndim - 1) + [1], mode="nearest")
-    chosen = ((own + 0.7 * around) * (1 - 0.3 * (shifts / shifts[-1]) ** 2)).argmax(axis=-1)
+    preference = 1 - offset_penalty * (shifts / shifts[-1]) ** 2
+    chosen = ((own + _NEIGHBORS_WEIGHT * around) * preference).argmax(axis=-1)
     near = np.abs(np.arange(len(shifts)) - chosen[..., None]) <= _REFINING_STEPS
     best = np.where(near, own, -1).argmax(axis=-1).clip(1, len(shifts) - 2)
     before, at, after = np.moveaxis(
@@ -73,7 +96,17 @@ def _match(
 def shift_spectra(
     fids: Array, by_ppm: Array | float, dwell_s: float, frequency_mhz: float
 ) -> Array:
-    """(…, time) signals with their spectra moved to higher ppm, each by its own amount."""
+    """Move spectra to higher ppm.
+
+    Args:
+        fids: (…, time).
+        by_ppm: (…), or one shift for all.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+
+    Returns:
+        The moved signals, (…, time).
+    """
     per_point = np.asarray(-2 * np.pi * frequency_mhz * dwell_s * by_ppm, fids.real.dtype)
     angles = per_point[..., None] * np.arange(fids.shape[-1], dtype=per_point.dtype)
     return np.asarray(fids * (np.cos(angles) + 1j * np.sin(angles)))
@@ -85,9 +118,17 @@ def align(
     frequency_mhz: float,
     peaks_ppm: Sequence[float] = BRAIN_PEAKS_PPM,
     most_ppm: float = 0.3,
+    minor_ppm: Sequence[float] | None = None,
+    offset_penalty: float = OFFSET_PENALTY,
 ) -> Array:
-    """(…, time) signals with their peaks moved into place. Remove the water first."""
-    shifts = estimate_shifts(fids, dwell_s, frequency_mhz, peaks_ppm, most_ppm)
+    """Move each signal's peaks into place. The arguments are those of `estimate_shifts`.
+
+    Returns:
+        The aligned signals, (…, time).
+    """
+    shifts = estimate_shifts(
+        fids, dwell_s, frequency_mhz, peaks_ppm, most_ppm, minor_ppm, offset_penalty
+    )
     rows, by_ppm = fids.reshape(-1, fids.shape[-1]), -shifts.ravel()
     moved = np.empty(rows.shape, np.result_type(rows, np.complex64))
 

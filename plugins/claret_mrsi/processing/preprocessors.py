@@ -1,6 +1,6 @@
 """From time signals to features that do not depend on the dwell time or the length."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -70,11 +70,42 @@ class Apodization(_OnSignals):
 
 
 @attrs.frozen
+class FadeIn(_OnSignals):
+    """Multiplies by 1 − exp(−((t − delay) / time)²), against the first points and broad signals.
+
+    A scanner's filter makes residual water ring in the first points. That lifts the whole spectrum,
+    and its magnitude then hides small peaks.
+    """
+
+    time_ms: float = parameter(10.0, "How long it takes to reach 63%.", above=0)
+    delay_ms: float = parameter(4.0, "How long the signal first stays zero.", minimum=0)
+
+    def transform(self, block: Block) -> Block:
+        time_ms = 1000 * np.arange(block.values.shape[1]) * _acquisition(block, self)[0]
+        window = -np.expm1(-(((time_ms - self.delay_ms).clip(0) / self.time_ms) ** 2)).astype(
+            np.float32
+        )
+        return attrs.evolve(block, values=block.values * window)
+
+
+@attrs.frozen
 class Alignment(_OnSignals):
     """Moves each spectrum so that its peaks lie at their places. It follows water removal."""
 
     peaks_ppm: tuple[float, ...] = parameter((3.21, 3.03, 2.01), "Where the peaks belong.")
     most_ppm: float = parameter(0.3, "The largest shift.", above=0, maximum=2)
+    minor_ppm: tuple[float, ...] | None = parameter(
+        None, "Further peaks. By default, creatine's CH₂ at 3.92 ppm goes with the brain's peaks."
+    )
+    offset_penalty: float = parameter(
+        0.1, "The share of its match that the largest shift loses.", minimum=0, maximum=1
+    )
+
+    state_version: ClassVar[int] = 2
+
+    @classmethod
+    def migrate(cls, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"minor_ppm": (), "offset_penalty": 0.3}
 
     def transform(self, block: Block) -> Block:
         from claret_mrsi.processing.alignment import align
@@ -85,7 +116,8 @@ class Alignment(_OnSignals):
         as_protons = 0 if block.meta.get("nucleus", "1H") == "1H" else WATER_PPM
         peaks = [ppm + as_protons for ppm in self.peaks_ppm]
         fids = block.values.reshape(*block.meta.get("grid", [len(block.values)]), -1)
-        aligned = align(fids, *acquisition, peaks, self.most_ppm)
+        minor = self.minor_ppm and [ppm + as_protons for ppm in self.minor_ppm]
+        aligned = align(fids, *acquisition, peaks, self.most_ppm, minor, self.offset_penalty)
         return attrs.evolve(block, values=aligned.reshape(block.values.shape))
 
 

@@ -78,7 +78,14 @@ class Basis:
 
 
 def read_basis(path: Path | str) -> Basis:
-    """Read a ``.BASIS`` file and calibrate it on creatine."""
+    """Read a ``.BASIS`` file and calibrate it on creatine.
+
+    Args:
+        path: An LCModel basis set that is not encrypted.
+
+    Returns:
+        The signals, each multiplied by its TRAMP / (VOLUME × CONC), as in LCModel.
+    """
     path = Path(path)
     with reading(path, "an LCModel basis set"):
         head, *parts = re.split(r"(?i)[$&]BASIS\s", path.read_text("latin-1"))
@@ -111,4 +118,10 @@ def _signal(part: str, points: int, place: str) -> Array:
     fid = np.fft.ifft(np.roll(numbers.view(complex), -int(_field(header, "ISHIFT") or 0)))
     if abs(fid[0]) < 0.7 * abs(fid[1]):  # some programs halve the first point
         fid[0] *= 2
-    return np.asarray(fid)
+    tramp, volume, conc = (
+        float(_field(header, key).upper().replace("D", "E") or 1)
+        for key in ("TRAMP", "VOLUME", "CONC")
+    )
+    if not min(tramp, volume, conc) > 0:
+        raise InputError(f"{place} needs TRAMP, VOLUME and CONC above 0")
+    return np.asarray(fid * tramp / (volume * conc))

@@ -27,6 +27,8 @@ _BROAD = {  # ppm, width in ppm, protons
     "MM20": [(2.08, 0.15, 1.33), (2.25, 0.2, 0.33), (1.95, 0.15, 0.33), (3.0, 0.2, 0.4)],
 }
 _MAJOR = {"naa": 1, "naag": 1, "cr": 1, "pcr": 1, "gpc": 3, "pcho": 3, "cho": 3}
+WIDTH_GROUPS = (("naa", "naag"), ("gpc", "pcho", "cho"), ("ins", "gly"), ("glu", "gln"))
+"""Each has a line width of its own. Creatine and the weak signals have the voxel's."""
 _LIPID = {"lip13a": 1, "lip13b": 1}
 _RATIOS = {  # the expected ratio, its deviation, and the denominator
     "lip09": (0.267, 0.128, _LIPID),
@@ -55,6 +57,8 @@ class BasisDesign:
     """Which names are lipids or macromolecules."""
     lipid: Array
     """Which are the simulated lipids."""
+    groups: Array
+    """(group, name): the members of `WIDTH_GROUPS`."""
     time: Array
     frequency_mhz: float
     bins: Array
@@ -104,6 +108,7 @@ class BasisDesign:
         used = constraints.any(axis=1)
         broad = np.array([key.startswith(("lip", "mm", "mac")) for key in keys])
         lipid = np.array([False] * len(basis.names) + [name.startswith("Lip") for name in added])
-        signals = (*basis.names, *added), fids.astype(np.complex64), broad, lipid, time, mhz
+        groups = np.array([np.isin(keys, group) for group in WIDTH_GROUPS])
+        signals = (*basis.names, *added), fids.astype(np.complex64), broad, lipid, groups, time, mhz
         spectrum = bins, axis[bins], Spline.over(axis[bins])
         return cls(*signals, *spectrum, constraints[used], slack[used])

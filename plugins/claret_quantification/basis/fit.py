@@ -43,9 +43,18 @@ def fit_basis(
     remove_water: bool = True,
     range_ppm: tuple[float, float] = RANGE_PPM,
 ) -> Quantification:
-    """Fit all voxels of a scan, or those where `mask` is above 0.
+    """Fit a scan's spectra with a basis set.
 
-    An amplitude is a multiple of the basis signal. Sums such as Cr+PCr follow the basis's names.
+    Args:
+        scan: What to fit.
+        basis: For the scan's field and echo time.
+        mask: (x, y, z). Only voxels above 0 are fitted.
+        remove_water: Whether to subtract residual water first.
+        range_ppm: The part of the spectrum that is fitted.
+
+    Returns:
+        The maps. An amplitude is a multiple of the basis signal. Sums such as Cr+PCr follow the
+        basis's names.
     """
     voxels, mhz = (
         FittedVoxels.of(scan, mask, remove_water),
@@ -62,6 +71,7 @@ def fit_basis(
     width = voigt_width((shapes[:, WIDTH] + _basis_width(design)).clip(0), shapes[:, GAUSS])
     metabolites = gathered("metabolites", len(design.bins))
     misfit = (noise > 2) & (noise - 1 > 0.25 * (metabolites**2).mean(axis=1))
+    misfit |= gathered("hides_a_peak") > 0
     flags = judge(gathered("evidence"), width, misfit, widest_proton_line_hz(mhz))
     rows = {
         "amplitudes": gathered("amplitudes", count) * voxels.noise[:, None],
@@ -75,14 +85,21 @@ def fit_basis(
     pairs = [[names[key] for key in pair] for pair in _SUMS if set(pair) <= set(names)]
     sums = {"+".join(pair): pair for pair in pairs}
     creatine = "+".join(names[key] for key in _SUMS[0] if key in names)
-    return Quantification(
+    choline, naa = (
+        "+".join(names[key] for key in pair if key in names) for pair in (_SUMS[2], _SUMS[1])
+    )
+    choline = choline or names.get("cho", "")
+    main = [name for name in (choline, creatine, naa) if name] or list(design.names)
+    found = Quantification(
         design.names,
         flags=voxels.flagged(flags),
         curves=functools.partial(_curves, fits, voxels.noise * np.sqrt(len(design.time))),
         unit_signals=dict.fromkeys(design.names, 1 / basis.proton) if basis.proton else {},
         reference=creatine or None,
+        further_ratios=(f"{choline}/{naa}",) if choline and naa else (),
         **{name: on_grid(values, voxels.live) for name, values in rows.items()},  # type: ignore[arg-type]
-    ).with_sums(sums)
+    )
+    return found.with_sums(sums).of_scan(scan, main, masked=mask is not None)
 
 
 def _shifts_hz(voxels: FittedVoxels, scan: Scan) -> Array:

@@ -1,29 +1,48 @@
 """One spectrum as a sum of basis spectra, by variable projection (Golub and Pereyra, 1973).
 
-The line shape is a shift, a Lorentzian and a Gaussian width, and two phases; lipids
-have a shift and a width of their own. For each line shape, the
-amplitudes follow by non-negative least squares. The baseline's stiffness is chosen by Akaike's
-criterion with a raised penalty (Wilson, Magn Reson Med 85, 2021).
+The line shape is a shift, a Lorentzian and a Gaussian width, and two phases. Lipids have a shift
+and a width of their own, and the strong metabolites a further Lorentzian width. For each line
+shape, the amplitudes follow by non-negative least squares.
+
+The baseline's stiffness is chosen by Akaike's criterion with a raised penalty (Wilson, Magn Reson
+Med 85, 2021).
 """
 
 import attrs
 import numpy as np
 from scipy import fft
+from scipy.ndimage import uniform_filter1d
 from scipy.optimize import nnls
 
 from claret import Array
-from claret_quantification.basis.design import BasisDesign
+from claret_quantification.basis.design import WIDTH_GROUPS, BasisDesign
 from claret_quantification.peaks.least_squares import GAUSS_RATE
 from claret_quantification.result import Curves
 
-SHAPE_SIZE = 7
-PHASE, SLOPE, SHIFT, WIDTH, GAUSS, LIPID_SHIFT, LIPID_GAUSS = range(SHAPE_SIZE)
+SHAPE_SIZE = 7 + len(WIDTH_GROUPS)
+PHASE, SLOPE, SHIFT, WIDTH, GAUSS, LIPID_SHIFT, LIPID_GAUSS = range(7)
+OWN_WIDTHS = slice(7, SHAPE_SIZE)
+_OWN_WIDTH_SD_HZ, _OWN_WIDTH_LEAST_HZ = 0.4, -3.0
+"""Metabolites' T₂ differ by about this much. A looser prior trades width for baseline."""
 _PIVOT_PPM = 2.6
 _FREEDOMS_PER_PPM = (0.6, 0.9, 1.3, 1.9, 2.7, 3.8, 5.5)
 _FIRST_FREEDOM_PER_PPM = 1.9
 _PENALTY = 5.0
-_LOW = np.array([-np.inf, -1, -np.inf, -2, 0, -0.15, -(0.07**2)])
-_PRECISION = np.array([0, np.radians(10) ** -2, 0, 0, 0, 0.03**-2, 0.1**-4])
+_LOW = np.array(
+    [-np.inf, -1, -np.inf, -2, 0, -0.15, -(0.07**2), *[_OWN_WIDTH_LEAST_HZ] * len(WIDTH_GROUPS)]
+)
+_PRECISION = np.array(
+    [
+        0,
+        np.radians(10) ** -2,
+        0,
+        0,
+        0,
+        0.03**-2,
+        0.1**-4,
+        *[_OWN_WIDTH_SD_HZ**-2] * len(WIDTH_GROUPS),
+    ]
+)
 """The slope is in radians per ppm, the lipids' parameters in ppm and ppm², the others in Hz."""
 
 
@@ -40,6 +59,8 @@ class SpectrumFit:
     evidence: float
     noise: float
     """The residual's variance."""
+    hides_a_peak: bool
+    """Whether the baseline and the residual hold a taller peak than the metabolites do."""
 
 
 @attrs.frozen(eq=False)
@@ -72,6 +93,8 @@ class _Problem:
         time, mhz = self.design.time, self.design.frequency_mhz
         rates = -np.pi * shape[WIDTH] - GAUSS_RATE * shape[GAUSS] * time
         fids = self.design.fids * np.exp(rates * time).astype(np.float32)
+        for members, hz in zip(self.design.groups, shape[OWN_WIDTHS], strict=True):
+            fids[members] *= np.exp(-np.pi * hz * time).astype(np.float32)
         early = np.minimum(time, 30 / mhz)  # by then they are gone
         rates = (
             -2j * np.pi * shape[LIPID_SHIFT] * mhz
@@ -102,15 +125,13 @@ class _Problem:
     def derivatives(self, point: _Point) -> Array:
         """Of the model less the phased data, in the line shape."""
         time, data = self.design.time, self.phased(point.shape)
-        amplitudes = np.array(
-            [point.amplitudes, point.amplitudes * self.design.lipid], np.complex64
-        )
-        (model, lipids), cycles = (
-            amplitudes @ self.shaped(point.shape),
-            time * self.design.frequency_mhz,
-        )
+        parts = np.vstack([np.ones_like(self.design.lipid), self.design.lipid, self.design.groups])
+        amplitudes = (parts * point.amplitudes).astype(np.complex64)
+        model, lipids, *groups = amplitudes @ self.shaped(point.shape)
+        cycles = time * self.design.frequency_mhz
         changes = [np.pi * time * model, GAUSS_RATE * time**2 * model]
         changes += [2j * np.pi * cycles * lipids, GAUSS_RATE * cycles**2 * lipids]
+        changes += [np.pi * time * group for group in groups]
         widths = -self.spectra(np.array(changes)).real
         shift = self.phased(point.shape, 2j * np.pi * time).real
         columns = [-data.imag, -data.imag * (self.design.ppm - _PIVOT_PPM), shift, widths]
@@ -155,7 +176,8 @@ def fit_spectrum(signal: Array, shift_hz: float, design: BasisDesign) -> Spectru
     spline, span, rows = design.spline, np.ptp(design.ppm), len(design.bins)
     first = spline.shares(_FIRST_FREEDOM_PER_PPM * span)
     problem = _Problem(design, signal[: len(design.time)], first, design.constraints[:0])
-    shape = np.array([0, 0, shift_hz, 2, (0.03 * design.frequency_mhz) ** 2, 0, 0])
+    shape = np.zeros(SHAPE_SIZE)
+    shape[[SHIFT, WIDTH, GAUSS]] = shift_hz, 2, (0.03 * design.frequency_mhz) ** 2
     spectra = problem.at(shape).spectra
     shifts = [shift_hz, 0] if abs(shift_hz) > 0.04 * design.frequency_mhz else [shift_hz]
     turns = [np.r_[k * np.pi / 3, 0, hz, shape[WIDTH:]] for k in range(-2, 4) for hz in shifts]
@@ -185,6 +207,18 @@ def fit_spectrum(signal: Array, shift_hz: float, design: BasisDesign) -> Spectru
     curves = Curves(design.ppm, measured, fitted + baseline, baseline)
     metabolites = point.spectra[:, narrow] @ point.amplitudes[narrow]
     noise = float(np.mean((measured - curves.fitted) ** 2))
+    hidden = _hides_a_peak(design.ppm, measured - fitted, metabolites)
     return SpectrumFit(
-        point.shape, point.amplitudes, covariance, curves, metabolites, evidence, noise
+        point.shape, point.amplitudes, covariance, curves, metabolites, evidence, noise, hidden
     )
+
+
+def _hides_a_peak(ppm: Array, rest: Array, metabolites: Array) -> bool:
+    """Heights are taken over the surrounding 0.5 ppm, from NAA to choline."""
+    step, inside = ppm[1] - ppm[0], (ppm > 1.9) & (ppm < 3.4)
+    narrow, wide = (max(round(width / step), 1) for width in (0.04, 0.5))
+    left, reported = (
+        np.abs(uniform_filter1d(each, narrow) - uniform_filter1d(each, wide))[inside].max(initial=0)
+        for each in (rest, metabolites)
+    )
+    return bool(left > max(reported, 6 / np.sqrt(narrow)))

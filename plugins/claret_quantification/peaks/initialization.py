@@ -56,12 +56,13 @@ def graph_cut_shifts(voxels: FittedVoxels, layout: ParameterVector) -> Array:
     return np.asarray(shifts[labels])
 
 
-def aligned_shifts(voxels: FittedVoxels, layout: ParameterVector) -> Array:
+def aligned_shifts(voxels: FittedVoxels, layout: ParameterVector, revision: int = 2) -> Array:
     """By the alignment of the MRSI suites, which ignores broad signals and asks the neighbors."""
     model, mhz = layout.model, layout.frequency_mhz
-    peaks = [model.peaks[name].ppm + WATER_PPM - layout.center_ppm for name in model.main]
+    peaks = [model.peaks[name].ppm + (WATER_PPM - layout.center_ppm) for name in model.main]
     fids = on_grid(voxels.signals, voxels.live, 0)
-    shifts = estimate_shifts(fids, layout.time[1], mhz, peaks, layout.bounds[1, VOXEL_SHIFT] / mhz)
+    search = fids, layout.time[1], mhz, peaks, layout.bounds[1, VOXEL_SHIFT] / mhz
+    shifts = estimate_shifts(*search, (), 0.3) if revision == 1 else estimate_shifts(*search)
     return np.asarray(-mhz * shifts[voxels.live])
 
 

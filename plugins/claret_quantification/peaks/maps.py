@@ -31,10 +31,10 @@ def flags_of(fit: FitState, layout: ParameterVector) -> Array:
     misfit = (fit.noise > 1.5) & (unexplained > 2 * fit.evidence * fit.noise)
     misfit |= shift >= layout.bounds[1, VOXEL_SHIFT]
     widest = widest_proton_line_hz(layout.frequency_mhz) if model.nucleus == "1H" else np.inf
-    return judge(fit.evidence, _linewidth(fit, layout), misfit, widest)
+    return judge(fit.evidence, linewidths(fit, layout), misfit, widest)
 
 
-def _linewidth(fit: FitState, layout: ParameterVector) -> Array:
+def linewidths(fit: FitState, layout: ParameterVector) -> Array:
     """Of the main peak that is seen best."""
     widths = fit.values @ layout.selector(WIDTH)[:, layout.main]
     best = fit.significance[:, layout.main].argmax(axis=1)
@@ -57,7 +57,7 @@ def maps_of(
         "amplitudes": signed[:, reported] * scale,
         "covariance": fit.covariance * scale[..., None] ** 2,
         "snr": _snr(signed[:, layout.main], fit.values, layout),
-        "linewidth_hz": _linewidth(fit, layout),
+        "linewidth_hz": linewidths(fit, layout),
         "shift_ppm": shift / layout.frequency_mhz,
         "phase_deg": phase,
     }
@@ -70,6 +70,7 @@ def maps_of(
         unit_signals=protons,
         reference=model.reference,
         notes=notes,
+        further_ratios=model.ratios,
         **maps,  # type: ignore[arg-type]
     )
 
@@ -92,6 +93,8 @@ def _curves(
     peaks = layout.amplitudes(values[row])[:, None] * layout.signals(values[row])
     measured, reported = voxels.signals[row], layout.peaks(layout.model.reported)
     fitted = np.where(np.arange(len(measured)) < starts[row], measured, peaks.sum(axis=0))
+    if starts[row]:  # a broad peak cannot be traced back over the skipped points
+        reported = [peak for peak in reported if peak not in layout.broad]
     signals = np.array([measured, fitted, fitted - peaks[reported].sum(axis=0)])
     signals[:, 0] /= 2
     back = np.exp(

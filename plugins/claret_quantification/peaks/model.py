@@ -53,6 +53,8 @@ class Peak:
     """An earlier peak, whose own shift, width and phase this one takes."""
     ratio: float | None = None
     """If given, the amplitude is that of `tied_to` times this."""
+    short_echo: bool = False
+    """Whether the peak is fitted only at short echoes."""
 
     def __attrs_post_init__(self) -> None:
         widths = list(self.extra_width_hz)
@@ -63,6 +65,7 @@ class Peak:
         for name in ("phase_sd_deg", "shift_sd_ppm", "most_shift_ppm", "width_sd_hz", "j_hz"):
             _require(getattr(self, name) >= 0, f"{name} must not be negative")
         _require(self.protons is None or self.protons > 0, "protons must be above 0")
+        _require(not self.short_echo or self.role == "nuisance", "short_echo is for nuisance peaks")
         _require(self.ratio is None or self.tied_to is not None, "ratio needs tied_to")
         _require(
             (self.multiplet == "singlet") == (self.j_hz == 0), "multiplet and j_hz go together"
@@ -99,6 +102,8 @@ class PeakModel:
     """The time before the first point, which gives a first-order phase."""
     skip_ms: float | None = None
     """How much of the signal's start is left out. By default, the data decide."""
+    ratios: tuple[str, ...] = ()
+    """Ratios such as ``Cho/NAA``, to report beside those to the reference."""
 
     def __attrs_post_init__(self) -> None:
         _require(len(self.peaks) <= MOST_PEAKS, f"a model has at most {MOST_PEAKS} peaks")
@@ -117,6 +122,12 @@ class PeakModel:
             f"the reference {self.reference!r} is none of {listed(self.reported)}",
         )
 
+        for ratio in self.ratios:
+            _require(
+                len(names := ratio.split("/")) == 2 and set(names) <= set(self.reported),
+                f"the ratio {ratio!r} must be A/B, with two of {listed(self.reported)}",
+            )
+
     @property
     def reported(self) -> tuple[str, ...]:
         """The peaks with an amplitude of their own that is of interest."""
@@ -129,7 +140,14 @@ class PeakModel:
 
 
 def read_model(name: Path | str) -> PeakModel:
-    """A packaged model by its name, a TOML file, or the lines of one."""
+    """A packaged model by its name, a TOML file, or the lines of one.
+
+    Args:
+        name: ``brain``, ``prostate``, a path, or TOML text of several lines.
+
+    Returns:
+        The checked model.
+    """
     if "\n" in str(name):
         with naming("the peak model"):
             return structure(tomllib.loads(str(name)), PeakModel)

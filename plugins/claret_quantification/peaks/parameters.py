@@ -21,6 +21,7 @@ from claret_quantification.peaks.model import Peak, PeakModel, usual_reach_ppm
 
 VOXEL_PHASE, VOXEL_SHIFT, VOXEL_WIDTH, VOXEL_GAUSS = range(4)
 """The places of the parameters that all peaks share: radians, Hz, Hz and Hz²."""
+_BROAD_HZ = 15.0
 
 
 class _Parameter(NamedTuple):
@@ -97,6 +98,12 @@ class ParameterVector:
         return self.peaks(self.model.main)
 
     @property
+    def broad(self) -> list[int]:
+        """The peaks, such as lipids, that are expected to be much wider than the voxel's lines."""
+        peaks = self.model.peaks.values()
+        return [n for n, peak in enumerate(peaks) if peak.extra_width_hz[1] >= _BROAD_HZ]
+
+    @property
     def line_shape(self) -> Array:
         """The parameters of the main peaks, but for their amplitudes. The shared come first."""
         own = np.flatnonzero(self.acts[:, self.main].any(axis=1) & (self.kinds >= PHASE))
@@ -110,13 +117,13 @@ class ParameterVector:
         """(…, peak), complex."""
         return np.asarray(values @ self.selector(REAL) + 1j * (values @ self.selector(IMAGINARY)))
 
-    def signals(self, values: Array) -> Array:
+    def signals(self, values: Array, peaks: Array | slice = slice(None)) -> Array:
         """(peak, time): one voxel's peaks with an amplitude of 1."""
         phase, shift, width, gauss = (
-            (values @ self.selector(kind))[:, None] for kind in (PHASE, SHIFT, WIDTH, GAUSS)
+            (values @ self.selector(kind))[peaks, None] for kind in (PHASE, SHIFT, WIDTH, GAUSS)
         )
         rates = 2j * np.pi * shift - np.pi * width - GAUSS_RATE * gauss * self.time
-        return np.asarray(self.shapes * np.exp(1j * phase + rates * self.time))
+        return np.asarray(self.shapes[peaks] * np.exp(1j * phase + rates * self.time))
 
 
 def _shared(model: PeakModel, mhz: float) -> list[_Parameter]:

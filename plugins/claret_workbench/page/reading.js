@@ -51,12 +51,13 @@ function answer() {
   const { maps, metabolites } = state, index = indexOf(...state.voxel), layer = $("layer").value;
   const amplitude = metabolites?.has(layer) ? [`${layer} ${metabolites.get(layer)[index].toPrecision(3)}`] : [];
   if (!maps) return state.study ? amplitude : ["There is no study yet: label some scans, then train", ...amplitude];
-  if (maps.unfamiliar[index]) return ["Unlike anything in the training data, so it gets no probability"];
+  if (maps.unfamiliar[index] && !maps.trust[index]) return ["Unlike anything in the training data, so it gets no probability"];
   const shares = maps.tumor && maps.classes.size === 2 ? [] : [...maps.classes];
   return [
     ...(maps.tumor ? [`Tumor probability ${percent(maps.tumor[index])}`] : []),
     ...shares.map(([name, values]) => `${name} ${percent(values[index])}`),
     ...(maps.quality ? [`good quality ${percent(maps.quality[index])}`] : []),
+    ...(maps.unfamiliar[index] ? ["unlike the training data"] : []),
     ...(maps.trust[index] < 0.5 ? ["too poor to rely on"] : []),
     ...amplitude,
   ];
