@@ -180,11 +180,12 @@ def test_tumor_types_with_an_edited_suite_and_folds_by_site(cli, cohort, tmp_pat
     )
     shares = [nibabel.load(file).get_fdata() for file in out.glob("p_*.nii.gz")]
     assert len(shares) == 3
-    np.testing.assert_allclose(sum(shares), 1, atol=1e-5)
+    excited = mrsi.read_scan(copy / "sub-01_mrsi.nii.gz").excited
+    np.testing.assert_allclose(sum(shares), excited, atol=1e-5)
     tumor, other = (
         nibabel.load(out / f"{n}.nii.gz").get_fdata() for n in ("tumor", f"p_{healthy.lower()}")
     )
-    np.testing.assert_allclose(tumor, 1 - other, atol=1e-5)
+    np.testing.assert_allclose(tumor, excited - other, atol=1e-5)
 
 
 def test_the_prostate_demo_names_its_report(cli, tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ _LEAST_SINGLETS = 6.0
 """How far above the noise floor the singlets must stand for the multiplets to be measurable."""
 _FEWEST_VOXELS = 4
 TOLERANCE = 1.5
-"""Healthy brains at short echoes lie within this factor of each other, and long echoes beyond it."""
+"""Healthy brains at short echoes lie within this factor, and long echoes beyond it."""
 
 
 def multiplet_ratio(spectra: Array, ppm: Array | None) -> float | None:

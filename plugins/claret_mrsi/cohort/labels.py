@@ -24,7 +24,13 @@ Voxel = tuple[int, int, int]
 
 @attrs.frozen
 class Label:
-    """What is said of one voxel. Each part may be empty."""
+    """What is said of one voxel. Each part may be empty.
+
+    Attributes:
+        quality: One of `QUALITIES`.
+        class_name: One of `CLASSES`, or any other name.
+        note: Free text.
+    """
 
     quality: str = ""
     class_name: str = ""
@@ -38,7 +44,15 @@ def standard_name(typed: str) -> str:
 
 
 def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[Voxel, Label]:
-    """The labels by voxel. With the scan's `grid`, a label outside it is an error."""
+    """Read a label file.
+
+    Args:
+        path: A table with the columns ``x,y,z,quality,class,note``.
+        grid: The scan's. If it is given, a label outside it is an error.
+
+    Returns:
+        The labels by voxel.
+    """
     table = read_table(path, allow_empty=True)
     columns = [table.find("quality"), table.find("class")]
     if not any(columns):
@@ -109,7 +123,9 @@ def _fault(voxel: Voxel, label: Label, grid: tuple[int, ...] | None) -> str | No
 def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
     """Replace a label file in one step, so that a crash leaves the old one or the new one.
 
-    Columns of the user's own are kept.
+    Args:
+        labels: By voxel.
+        path: The file. Columns of the user's own are kept.
     """
     others = _other_columns(Path(path))
     voxels = {voxel for voxel, label in labels.items() if label != Label()}.union(*others.values())

@@ -163,7 +163,7 @@ def _scan(
         affine,
         repetition,
         notes=tuple(notes),
-        voi=np.array(fields["VOI"], float) if np.shape(fields.get("VOI")) == (4, 4) else None,
+        voi=np.array(fields["VOI"], float) if np.shape(fields.get("VOI") or ()) == (4, 4) else None,
         water_suppressed=fields.get("WaterSuppressed"),
         sequence=localization(fields.get("SequenceName"), fields.get("ProtocolName")),
         mixing_time_ms=mixing or None,

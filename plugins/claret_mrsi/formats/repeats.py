@@ -9,10 +9,10 @@ from claret_mrsi.scan import ppm_axis
 
 EDITED = "this is an edited scan, whose sub-spectra cannot be averaged"
 _EDITING_NAMES = r"(?<!o)mega|(?<![a-z])(gaba|gsh|edit)|hermes|hercules"
-_NAA_PPM = (1.85, 2.15)
+_NAA_PPM, _CREATINE_PPM = (1.85, 2.15), (2.85, 3.35)
 _SATURATED = 0.4
 """An editing pulse at 1.9 ppm leaves almost no NAA. Motion and phase cycling leave far more."""
-_ABOVE_NOISE = 6.0
+_ABOVE_NOISE = 3.5
 
 
 def refuse_editing_by_name(path: object, *names: object) -> None:
@@ -33,13 +33,14 @@ def average_repeats(
 
 
 def _naa_alternates(repeats: Array, dwell_s: float, frequency_mhz: float) -> bool:
-    """Whether NAA is missing from every other repeat, or from every other pair of them."""
+    """Whether NAA is missing from every other repeat, or pair of them, while creatine stays."""
     if not dwell_s * frequency_mhz > 0:
         return False
     time = np.arange(repeats.shape[-1]) * dwell_s
     window = np.exp(-10 * time) * -np.expm1(-((time / 0.02) ** 2))  # narrow lines only
     ppm = ppm_axis(len(time), dwell_s, frequency_mhz)
-    if not (band := (_NAA_PPM[0] < ppm) & (ppm < _NAA_PPM[1])).any():
+    bands = [(low < ppm) & (ppm < high) for low, high in (_NAA_PPM, _CREATINE_PPM)]
+    if not all(band.any() for band in bands):
         return False
     number = np.arange(len(repeats))
     for half in (number % 2 == 0, number % 4 < 2, (number + 1) % 4 < 2):
@@ -47,7 +48,9 @@ def _naa_alternates(repeats: Array, dwell_s: float, frequency_mhz: float) -> boo
             continue
         means = np.array([repeats[each].mean(axis=0) for each in (half, ~half)])
         sizes = np.abs(np.fft.fft(means * window)).reshape(2, -1, len(time)).mean(axis=1)
-        weak, strong = np.sort(sizes[:, band].max(axis=1))
-        if weak < _SATURATED * strong and strong > _ABOVE_NOISE * np.median(sizes):
+        naa, creatine = (sizes[:, band].max(axis=1) for band in bands)
+        weak, strong = np.argsort(naa)
+        saturated = naa[weak] * creatine[strong] < _SATURATED * naa[strong] * creatine[weak]
+        if saturated and min(naa[strong], creatine.min()) > _ABOVE_NOISE * np.median(sizes):
             return True
     return False

@@ -7,10 +7,14 @@ from claret_mrsi.processing.tail import sound_points
 
 
 def combine_coils(fids: Array) -> Array:
-    """(…, time, coils) to (…, time), in each voxel with the weights that give the best SNR.
+    """Combine the coils of each voxel with the weights that give the best SNR.
 
-    The result has the phase of the voxel's strongest coil, and the root of the summed squares of
-    the coils' amplitudes.
+    Args:
+        fids: (…, time, coils), complex.
+
+    Returns:
+        (…, time), with the phase of the voxel's strongest coil, and the root of the summed squares
+        of the coils' amplitudes.
     """
     *grid, points, coils = fids.shape
     rows = fids.reshape(-1, points, coils)

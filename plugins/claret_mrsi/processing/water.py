@@ -33,11 +33,20 @@ def remove_water(
     widen: bool = False,
     trim: bool = False,
 ) -> Array:
-    """(…, time) signals less their water. Those that are zero or not finite come back as zero.
+    """Subtract the residual water.
 
-    Without `exact`, components that fit only noise may be left out, which is three times faster.
-    With `widen`, a signal whose water still towers beside the band gets a wider one.
-    With `trim`, an end that is no measurement stays out of the fit and comes back as zero.
+    Args:
+        fids: (…, time), complex.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+        band_ppm: The components that are subtracted.
+        components: How many are fitted.
+        exact: If false, components that fit only noise may be left out, which is faster.
+        widen: Give a wider band to a signal whose water is still high beside it.
+        trim: Leave an end that is no measurement out of the fit, and return it as zero.
+
+    Returns:
+        (…, time). Signals that are zero or not finite come back as zero.
     """
     rows = fids.reshape(-1, fids.shape[-1])
     live = np.flatnonzero(np.isfinite(rows).all(axis=1) & rows.any(axis=1))
