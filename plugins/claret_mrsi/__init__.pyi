@@ -14,7 +14,7 @@ from .cohort.training_data import TrainingData, was_in_training
 from .formats.contract import ScanFormat
 from .formats.nifti_mrs import write_scan
 from .io import read_scan
-from .maps.drawing import draw_voxels
+from .maps.drawing import draw_voxels, zoom_to
 from .maps.figure import draw_slice
 from .maps.nosologic import PALETTES, Palette, nosologic_colors
 from .maps.scan_maps import ScanMaps, predict_scan
@@ -88,4 +88,5 @@ __all__ = [
     "write_maps",
     "write_patient",
     "write_scan",
+    "zoom_to",
 ]

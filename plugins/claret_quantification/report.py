@@ -8,7 +8,7 @@ from matplotlib.colors import Normalize
 
 from claret.errors import DISCLAIMER
 from claret.report import COLORS, Page
-from claret_mrsi import draw_voxels
+from claret_mrsi import draw_voxels, zoom_to
 from claret_quantification.result import Curves, Flag, Quantification
 
 _SLICES, _MAPS = 3, 6
@@ -75,12 +75,15 @@ def _draw_maps(figure: Any, found: Quantification, z: int) -> None:
     maps = {name: found.amplitude(name) for name in names}
     maps |= {f"{above}/{below}": found.ratio(above, below)[0] for above, below in ratios}
     maps |= {"Linewidth (Hz)": found.linewidth_hz, "Shift (ppm)": found.shift_ppm}
+    filled = found.flags != Flag.EMPTY
     for place, (title, values) in enumerate(maps.items(), 1):
         shown = np.ma.masked_invalid(np.where(found.ok, values, np.nan))
         limits = (shown.min(), shown.max()) if shown.count() else (0, 1)
         scale, axes = ScalarMappable(Normalize(*limits), "viridis"), figure.add_subplot(2, 4, place)
         colors = scale.to_rgba(shown.ravel()).reshape(*shown.shape, 4)
-        draw_voxels(axes, colors, found.scan.affine if found.scan else None, z)
+        zoom_to(
+            axes, draw_voxels(axes, colors, found.scan.affine if found.scan else None, z), filled
+        )
         figure.colorbar(scale, ax=axes, shrink=0.8)
         axes.set_title(title, parse_math=False)
 

@@ -44,3 +44,17 @@ def draw_voxels(
         title += f", {abs(middle[0]):.0f} mm to the {'right' if middle[0] > 0 else 'left'}"
     axes.set_title(title)
     return view
+
+
+def zoom_to(axes: Axes, view: SliceView, voxels: Array) -> None:
+    """Show only the part of a drawn slice that holds these (x, y, z) voxels, with a margin."""
+    if voxels.all() or not voxels.any():
+        return
+    places = np.argwhere(voxels.any(axis=2))
+    low, high = places.min(axis=0), places.max(axis=0)
+    margin = 0.5 + 0.1 * (high - low + 1)
+    (x0, y0), (x1, y1) = low - margin, high + margin
+    corners = view.pixel_of(np.array([[x0, y0], [x0, y1], [x1, y0], [x1, y1]]))
+    left, top = corners.min(axis=0).clip(0)
+    right, bottom = np.minimum(corners.max(axis=0), view.shape[::-1])
+    axes.set(xlim=(left, right), ylim=(bottom, top))

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from claret.report import color
-from claret_mrsi.maps.drawing import draw_voxels
+from claret_mrsi.maps.drawing import draw_voxels, zoom_to
 from claret_mrsi.maps.nosologic import Palette, nosologic_colors
 from claret_mrsi.maps.scan_maps import ScanMaps
 from claret_mrsi.maps.slice_view import SliceView
@@ -33,6 +33,8 @@ def draw_slice(axes: Axes, maps: ScanMaps, z: int, palette: Palette = "traffic")
         The view, whose pixels are the axes' coordinates.
     """
     view = draw_voxels(axes, maps.colors(palette), maps.affine, z, maps.anatomy)
+    if maps.anatomy is None:
+        zoom_to(axes, view, maps.decisions != "empty")
     crosses = np.array([[-1, -1], [1, 1], [np.nan] * 2, [-1, 1], [1, -1], [np.nan] * 2]) * 0.25
     strokes = (np.argwhere(maps.unfamiliar[:, :, z])[:, None] + crosses).reshape(-1, 2)
     axes.plot(*view.pixel_of(strokes).T, color=_MARK, linewidth=0.8, scalex=False, scaley=False)
