@@ -1,0 +1,1 @@
+"""The data that `train_nuclei` learns from."""
