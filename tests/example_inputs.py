@@ -20,7 +20,7 @@ from tests.simulation import basis_text, frame, metabolite, study
 
 
 def write(name, values):
-    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     write_image(Image(values, np.eye(4)), Path(name))
 
 
@@ -63,6 +63,8 @@ def raters():
 def microscopy():
     flat = [each.image for each in nuclei.simulate((90, 90), 12, frames=3)]
     write("well.tif", flat[0])
+    write("plate/A01/site1.tif", flat[1])
+    write("plate/A02/site1.tif", flat[2])
     tifffile.imwrite("movie.ome.tif", np.stack([flat, flat], 1), metadata={"axes": "TCYX"})
     deep = list(nuclei.simulate((10, 48, 48), 5, frames=2, spacing=(4, 1, 1)))
     for t, each in enumerate(deep):

@@ -20,8 +20,11 @@ class SimulatedFrame:
     """One time point. Nucleus i has the label i + 1."""
 
     image: Array
+    """Photon counts along [z,] y, x."""
     labels: Array
+    """The truth, of the same shape."""
     centers: Array
+    """(nuclei, axes), in the spacing's unit."""
     parents: Array
     """Each nucleus's index in the frame before; -1 in the first."""
 
@@ -36,7 +39,20 @@ def simulate(
     division: float = 0.03,
     seed: int = 0,
 ) -> Iterator[SimulatedFrame]:
-    """2D or 3D frames. `division` is the chance per nucleus and frame."""
+    """Simulate a movie of dividing nuclei, with its truth.
+
+    Args:
+        shape: Of a frame, along [z,] y, x.
+        nuclei: How many the first frame has.
+        frames: How many frames to yield.
+        spacing: The voxel size along [z,] y, x.
+        radius: The typical one, in the spacing's unit.
+        division: The chance per nucleus and frame.
+        seed: Of the random numbers.
+
+    Yields:
+        The frames in their order.
+    """
     rng = np.random.default_rng(seed)
     steps = np.ones(len(shape)) if spacing is None else np.array(spacing, float)
     room = np.multiply(shape, steps)

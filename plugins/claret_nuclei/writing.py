@@ -1,20 +1,50 @@
-"""Label images and the table of objects."""
+"""Label images and tables."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from claret import Array
-from claret.io import write_image
-from claret_nuclei.segmentation.pipeline import Segmentation
+from claret.io import image_stem, write_image, write_table
+from claret_nuclei.batch.overview import Overview
+from claret_nuclei.segmentation.result import Segmentation
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Paint = Callable[[Segmentation, slice], Array]
 
 
-def write_frames(frames: Sequence[Segmentation], paint: Paint, path: Path) -> None:
+def write_results(overview: Overview, folder: Path) -> None:
+    """All of a command's output but the report."""
+    folder.mkdir()
+    for name, group in groupby(overview.frames, lambda frame: frame.image):
+        frames = [frame.found for frame in group]
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_labels(frames, folder / f"{name}_labels.tif")
+        if frames[0].method == "scribbles":
+            _write_frames(frames, Segmentation.uncertainty, folder / f"{name}_uncertainty.tif")
+    write_table(_table([(f.image, f.t, f.found) for f in overview.frames]), folder / "objects.csv")
+    write_table(overview.images(), folder / "images.csv")
+    if scores := overview.evaluations():
+        write_table(scores, folder / "evaluation.csv")
+
+
+def write_labels(frames: Sequence[Segmentation], path: Path | str) -> None:
+    """Write a label image with the spacing and frame times of the image.
+
+    Args:
+        frames: All frames of one image or movie.
+        path: Its ending names the format, such as `.tif` for OME-TIFF.
+    """
+    _write_frames(frames, Segmentation.labels, Path(path))
+
+
+def _write_frames(frames: Sequence[Segmentation], paint: Paint, path: Path) -> None:
     """Write what `paint` gives with the image's calibration, a few slices at a time."""
     image = frames[0].scene.stack.image
     dtype = np.result_type(*(paint(frame, slice(0, 0)) for frame in frames))
@@ -36,15 +66,26 @@ class _Painted:
         return slab.astype(self.dtype, copy=False).reshape(-1, *self.shape[2:])
 
 
-def object_table(images: dict[str, list[Segmentation]]) -> Any:
-    """All frames of all images, with one running `id` and one running `t`."""
+def object_table(frames: Sequence[Segmentation]) -> "DataFrame":
+    """The table that `claret segment` writes as `objects.csv`, and that tracking takes.
+
+    Args:
+        frames: The consecutive frames of a movie, or just one.
+
+    Returns:
+        A row per nucleus, with a running `id`, and `t` from 0.
+    """
+    return _table([(image_stem(Path(f.scene.stack.name)), t, f) for t, f in enumerate(frames)])
+
+
+def _table(frames: Sequence[tuple[str, int, Segmentation]]) -> "DataFrame":
+    """From each frame's image name, `t` and nuclei."""
     import pandas as pd
 
-    frames = [(name, frame) for name, each in images.items() for frame in each]
-    parts = [
-        pd.DataFrame({"t": t, "image": name, **frame.objects()})
-        for t, (name, frame) in enumerate(frames)
-    ]
+    parts = []
+    for name, t, found in frames:
+        time = {} if found.scene.time_s is None else {"time_s": found.scene.time_s}
+        parts.append(pd.DataFrame({"t": t, **time, "image": name, **found.objects()}))
     table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
     table.insert(0, "id", np.arange(1, len(table) + 1))
     first = [name for name in ("id", "t", "z", "y", "x", "volume") if name in table]

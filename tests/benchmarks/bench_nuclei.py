@@ -1,4 +1,4 @@
-"""The filter bank of table 4.1 beside scipy's, on one thread, and whole commands."""
+"""One image, the filter bank of table 4.1 beside scipy's, and whole commands."""
 
 import tempfile
 from functools import partial
@@ -9,8 +9,9 @@ import numpy as np
 from scipy import ndimage
 
 from claret.imaging import FilterBank
-from claret_nuclei import TABLE_4_1, simulate
-from tests.benchmarks.harness import one_thread, real_data, show_command, show_ratio
+from claret_nuclei import TABLE_4_1, LiveScribbles, segment, simulate
+from tests.benchmarks.bench_nuclei_accuracy import scribbled
+from tests.benchmarks.harness import one_thread, real_data, seconds, show_command, show_ratio
 
 
 def with_scipy(feature, image):
@@ -55,7 +56,22 @@ def filter_bank(shape):
         print(f"  differs by at most {errors[feature]:.1e} of the largest value: {feature}")
 
 
+def one_image():
+    """Small nuclei are the slowest: the network sees the image at its full size."""
+    for radius, count in ((5, 3000), (12, 600), (40, 60)):
+        frame = next(simulate((1024, 1024), count, radius=radius))
+        work = partial(segment, frame.image)
+        alone, together = one_thread(work), seconds(work, 3)
+        print(f"1,024 × 1,024, radius {radius}: {together:.2f} s; on one core {alone:.2f} s")
+    live, rng = LiveScribbles(frame.image), np.random.default_rng(0)
+    first, later = (
+        seconds(partial(live.update, scribbled(frame.labels, rng, 1000))) for _ in range(2)
+    )
+    print(f"A preview of scribbles on it: at first {first:.2f} s, then {later:.2f} s")
+
+
 def main():
+    one_image()
     filter_bank((100, 200, 200))
     filter_bank((1024, 1024))
     images = sorted((real_data() / "nuclei" / "2d").glob("*_img.tif"))

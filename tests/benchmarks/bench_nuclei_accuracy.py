@@ -1,5 +1,6 @@
 """Accuracy on real nuclei, and the links of a simulated embryo after `segment` and `track`."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tifffile
+from scipy import ndimage
+from skimage.feature import peak_local_max
+from skimage.filters import threshold_otsu
+from skimage.segmentation import watershed
 
-from claret_nuclei import evaluate, segment, simulate, train
+from claret_nuclei import evaluate, open_stack, segment, simulate, train
 from tests.benchmarks.harness import real_data, show_command
-
-EMBRYO_SPACING = (2.18, 1, 1)
+from tests.benchmarks.nuclei_training import collection
 
 
 def scribbled(truth, rng, count=100):
@@ -22,27 +26,70 @@ def scribbled(truth, rng, count=100):
     return scribbles
 
 
-def labels_by(method, image, truth, spacing):
-    if method != "scribbles":
-        return segment(image, spacing, method=method).labels()
-    model = train(image, scribbled(truth, np.random.default_rng(0)), spacing)
-    return segment(image, spacing, model=model).labels()
+def labels_by(method, image, truth, spacing=None, dark=None):
+    """Only the default and the scribbles are not told whether the nuclei are dark."""
+    if method == "otsu":
+        return with_otsu(image.mean(axis=2) if image.shape != truth.shape else image, truth, dark)
+    if method == "scribbles":
+        model = train(image, scribbled(truth, np.random.default_rng(0)), spacing)
+        return segment(image, spacing, model=model).labels()
+    return segment(
+        image, spacing, method=method, dark=None if method == "default" else dark
+    ).labels()
 
 
-def scores(method, pattern, ending, spacing=None):
-    for path in sorted((real_data() / "nuclei").glob(pattern)):
-        image, truth = tifffile.imread(path), tifffile.imread(str(path)[:-7] + ending)
-        yield evaluate(labels_by(method, image, truth, spacing), truth).f1_iou50
+def with_otsu(image, truth, dark):
+    """Smoothing, Otsu's threshold and a watershed on the distance map, told the true radius."""
+    radius = np.sqrt(np.median(np.unique(truth[truth > 0], return_counts=True)[1]) / np.pi)
+    smooth = ndimage.gaussian_filter(image * (-1.0 if dark else 1.0), radius / 8)
+    mask = smooth > threshold_otsu(smooth)
+    distance = ndimage.gaussian_filter(ndimage.distance_transform_edt(mask), radius / 8)
+    peaks = peak_local_max(distance, max(round(0.7 * radius), 1), labels=mask, exclude_border=False)
+    seeds = np.zeros(mask.shape, int)
+    seeds[*peaks.T] = np.arange(1, len(peaks) + 1)
+    return watershed(-distance, seeds, mask=mask)
 
 
-def real_images(method):
-    flat = np.array(list(scores(method, "2d/*_img.tif", "mask.tif")))
-    embryos = np.round(list(scores(method, "3d/*_raw.tif", "nsn.tif", EMBRYO_SPACING)), 3)
-    print(
-        f"{method}: F1 at IoU 0.5 in 2D {flat.mean():.3f} (tuning half {flat[::2].mean():.3f}, "
-        f"other half {flat[1::2].mean():.3f}, worst {flat.min():.2f}); embryos {embryos}",
-        flush=True,
-    )
+def kinds(names, methods=("default", "threshold", "otsu")):
+    """Prints the rows of a table in Markdown."""
+    print("| Kind | Images |", " | ".join([methods[0], "worst", *methods[1:]]), "|")
+    means = []
+    for kind in names:
+        pairs = collection.labeled_images(real_data(), kind, held_out=True)
+        dark = kind in (*collection.BOWL_STAINS, "bright_field")
+        scores = [
+            [evaluate(labels_by(method, *pair, dark=dark), pair[1]).f1_iou50 for pair in pairs]
+            for method in methods
+        ]
+        means.append(mean := np.mean(scores, axis=1))
+        cells = " | ".join(f"{value:.2f}" for value in (mean[0], min(scores[0]), *mean[1:]))
+        print(f"| `{kind}` | {len(pairs)} | {cells} |", flush=True)
+    print("Mean over the kinds:", np.mean(means, axis=0).round(3))
+
+
+def volumes():
+    folder = real_data() / "nuclei" / "blastocyst_3d"
+    blastocyst = open_stack(folder / "blastocyst.tif").scenes[0]
+    cases = {
+        f"{n} cells": (*collection.embryo(real_data(), n), collection.EMBRYO_SPACING)
+        for n in (16, 8)
+    }
+    cases["blastocyst"] = blastocyst, tifffile.imread(folder / "blastocyst_labels.tif"), None
+    for name, (image, truth, spacing) in cases.items():
+        for method in ("default", "threshold"):
+            score = evaluate(labels_by(method, image, truth, spacing), truth).f1_iou50
+            print(f"{name}, {method}: {score:.2f}", flush=True)
+
+
+def without_full_truth():
+    for path in sorted(real_data().glob("nuclei/fly_movie/*.tif")):
+        print(path.name, [len(segment(frame).nuclei) for frame in tifffile.imread(path)])
+    for path in sorted(real_data().glob("nuclei/partly_labeled/*_labels.png")):
+        image = collection.read(path.with_name(re.sub(r"(_some)?_labels", "", path.name)))
+        scores = evaluate(segment(image).labels(), collection.read(path))
+        print(
+            f"{path.name}: {scores.recall_iou50 * scores.true_nuclei:.0f} of {scores.true_nuclei}"
+        )
 
 
 def recovered_links(frames, labels, tracks):
@@ -77,10 +124,15 @@ def embryo(seed):
     print(f"Embryo {seed}: {right} of {true} links ({right / true:.2%}); {reported} reported")
 
 
+PARTS = {
+    "held-out": lambda: kinds(collection.TRAINED_KINDS),
+    "unseen": lambda: kinds(collection.UNSEEN_KINDS),
+    "volumes": volumes,
+    "unlabeled": without_full_truth,
+    "scribbles": lambda: kinds(["2d"], ("scribbles", "paper")),
+    "embryos": lambda: [embryo(seed) for seed in (11, 12, 13)],
+}
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("default", "scribbles", "paper", "embryos"):
-        if part == "embryos":
-            for seed in (11, 12, 13):
-                embryo(seed)
-        else:
-            real_images(part)
+    for part in sys.argv[1:] or ("held-out", "unseen", "volumes", "unlabeled"):
+        PARTS[part]()

@@ -17,23 +17,24 @@ from claret_nuclei.measure.shape import columns
 from claret_nuclei.scribbles import features
 from claret_nuclei.scribbles.selection import eliminate
 from claret_nuclei.segmentation import grid
-from claret_nuclei.segmentation.watershed import basins, depth
+from claret_nuclei.segmentation.watershed import distance_transform, steepest_ascent
 from tests.benchmarks.bench_nuclei import with_scipy
 
 SHAPES = arrays.array_shapes(min_dims=2, max_dims=3, min_side=1, max_side=9)
 
 
 @given(SHAPES, st.integers(0, 99))
-def test_depth_is_the_distance_transform(shape, seed):
+def test_the_distance_transform_is_scipys(shape, seed):
     mask, spacing = np.random.default_rng(seed).random(shape) < 0.9, (2.5, 1, 0.7)[: len(shape)]
     mask.flat[0] = False
-    assert np.allclose(depth(mask, spacing), ndimage.distance_transform_edt(mask, spacing))
+    expected = ndimage.distance_transform_edt(mask, spacing)
+    assert np.allclose(distance_transform(mask, spacing), expected)
 
 
 @given(SHAPES, st.integers(0, 99))
 def test_each_local_maximum_tops_one_basin(shape, seed):
     height = np.random.default_rng(seed).random(shape, np.float32)
-    labels, summits = basins(height, np.ones(shape, bool), [1] * len(shape))
+    labels, summits = steepest_ascent(height, np.ones(shape, bool), [1] * len(shape))
     assert np.array_equal(summits, np.flatnonzero(height == ndimage.maximum_filter(height, 3)))
     assert (height <= height.flat[summits][labels - 1]).all()
 
@@ -72,7 +73,7 @@ def test_elimination_keeps_the_one_feature_that_matters(importance):
 def nuclei_of(labels, values, spacing, factors=None):
     whole = tuple(slice(0, n) for n in values.shape)
     factors = factors or (1,) * labels.ndim
-    return Nuclei.in_block(labels, factors, values, spacing, grid.Tile(whole, whole))
+    return Nuclei.in_block(labels, factors, values, spacing, grid.Tile(whole, whole)).renumbered()
 
 
 def measured(mask, values, spacing):
@@ -137,7 +138,10 @@ def test_evaluation_of_a_worked_example():
     truth = np.array([[1, 1, 2, 2, 0, 3, 3, 3, 0, 4, 0, 0, 0]])
     found = np.array([[7, 7, 7, 7, 0, 5, 5, 6, 0, 0, 0, 0, 9]])
     result = evaluate(found, truth, (1, 2))
-    assert (result.precision, result.recall, result.f1) == (0.75, 0.75, 0.75)
+    assert result.precision_any_overlap == result.recall_any_overlap == 0.75
+    assert result.f1_any_overlap == 0.75
+    assert (result.precision_iou50, result.recall_iou50) == (0.25, 0.25)
+    assert (result.mean_iou_of_matches, result.true_nuclei) == (2 / 3, 4)
     assert (result.merge_rate, result.split_rate, result.f1_iou50) == (0.25, 0.25, 0.25)
     assert (result.dice, result.hausdorff) == (14 / 16, 6)
 

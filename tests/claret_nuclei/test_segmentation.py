@@ -8,9 +8,13 @@ import pytest
 from scipy import ndimage
 
 import claret
-from claret.io import load
-from claret_nuclei import Model, evaluate, segment, simulate, train
-from tests.benchmarks.bench_nuclei_accuracy import EMBRYO_SPACING, scores, scribbled
+from claret.imaging import dice
+from claret.io import load, save
+from claret_nuclei import LiveScribbles, Model, evaluate, segment, simulate, train
+from claret_nuclei.segmentation import methods
+from tests.benchmarks.bench_nuclei_accuracy import scribbled
+from tests.benchmarks.nuclei_training import collection
+from tests.claret_nuclei.pictures import textured
 
 FLAT, LATER = simulate((160, 160), 40, frames=2)
 
@@ -27,7 +31,7 @@ def test_the_radius_is_found(radius):
     assert f1(found, frame) > 0.85
 
 
-@pytest.mark.parametrize("method", ["default", "paper"])
+@pytest.mark.parametrize("method", ["default", "threshold", "paper"])
 def test_touching_nuclei_in_thick_slices_are_split(method):
     frame = next(simulate((16, 80, 80), 40, spacing=(3, 1, 1)))
     assert ndimage.label(frame.labels)[1] < 35
@@ -64,11 +68,18 @@ def test_a_glowing_cell_is_not_taken_for_its_nucleus():
 @pytest.mark.parametrize(
     ("shape", "radius", "nuclei"), [((500, 500), 6, 500), ((30, 40, 701), 11, 25)]
 )
-def test_blocks_leave_no_seam(shape, radius, nuclei):
+@pytest.mark.parametrize("method", ["default", "threshold"])
+def test_blocks_leave_no_seam(shape, radius, nuclei, method):
     image = next(simulate(shape, nuclei, radius=radius)).image
     with claret.using(jobs=2):
-        in_blocks = segment(image, block_voxels=50_000)
-    assert np.array_equal(pickle.loads(pickle.dumps(in_blocks)).labels(), segment(image).labels())
+        in_blocks = segment(image, method=method, block_voxels=50_000)
+    labels, whole = pickle.loads(pickle.dumps(in_blocks)).labels(), segment(image, method=method)
+    if method == "threshold":
+        assert np.array_equal(labels, whole.labels())
+    else:  # the network sees further than blocks overlap, so that single voxels may differ
+        scores = evaluate(labels, whole.labels())
+        assert scores.f1_iou50 > 0.995
+        assert scores.mean_iou_of_matches > 0.995
 
 
 @pytest.mark.parametrize("classifier", ["forest", "ridge"])
@@ -94,10 +105,10 @@ def test_scribbles_leave_out_what_they_call_background():
     assert evaluate(found.labels(), labels * (labels % 2)).f1_iou50 == 1
 
 
-def test_scribbles_bring_in_nuclei_too_faint_for_the_default():
+def test_scribbles_bring_in_nuclei_too_faint_for_the_threshold():
     image, labels = disks([100, 100])
     image[:40] = 0.06 * image[:40] + np.random.default_rng(1).normal(size=(40, 160))
-    assert len(segment(image).nuclei) == 12
+    assert len(segment(image, method="threshold").nuclei) == 12
     model = train(image, scribbled(labels, np.random.default_rng(0), 200))
     assert evaluate(segment(image, model=model).labels(), labels).f1_iou50 == 1
 
@@ -112,6 +123,48 @@ def test_a_model_of_the_first_release_still_predicts():
     assert f1(segment(LATER.image, model=model), LATER) > 0.9
 
 
-def test_real_nuclei(real_data):
-    assert np.mean(list(scores("default", "2d/*_img.tif", "mask.tif"))) >= 0.89
-    assert min(scores("default", "3d/*_raw.tif", "nsn.tif", EMBRYO_SPACING)) >= 0.85
+def test_scribbles_on_textured_nuclei_get_the_networks_outlines(tmp_path):
+    image, labels = textured()
+    save(train(image, scribbled(labels, np.random.default_rng(0))), tmp_path / "model.h5")
+    found = segment(image, model=load(tmp_path / "model.h5", Model))
+    assert evaluate(found.labels(), labels).f1_iou50 == 1
+
+
+def test_a_live_preview_follows_the_scribbles():
+    image, labels = disks([100, 50])
+    live, rng = LiveScribbles(image), np.random.default_rng(0)
+    for wanted in (labels > 0, labels % 2 == 1):
+        scribbles = scribbled(wanted, rng, 300)
+        preview = live.update(scribbles)
+        assert dice(preview.probability > 0.5, wanted) > 0.8
+    part = live.update(scribbles, (slice(30, 90), slice(10, 50)))
+    assert np.allclose(part.probability, preview.probability[30:90, 10:50], atol=0.07)
+    assert np.allclose(
+        preview.uncertainty / 255, 1 - np.abs(2 * preview.probability - 1), atol=0.01
+    )
+    with pytest.raises(claret.InputError, match="at least 3 of each"):
+        live.update(0 * scribbles)
+
+
+def test_a_large_volume_gets_the_threshold_only_where_that_agrees(monkeypatch):
+    monkeypatch.setattr(methods, "_SLOW_VOXELS", 1000)
+    frame = next(simulate((16, 90, 90), 30, spacing=(3, 1, 1)))
+    assert segment(frame.image, (3, 1, 1)).method == "threshold"
+    dim = np.where(frame.labels % 2, 0.1, 1) * (frame.labels > 0)
+    found = segment(ndimage.gaussian_filter(dim, (0, 0.7, 0.7)), (3, 1, 1))
+    assert found.method == "network"
+
+
+@pytest.mark.parametrize(
+    ("kind", "least"),
+    [("2d", 0.89), ("hematoxylin_small", 0.75), ("cfos_confocal", 0.65), ("migration_movie", 0.89)],
+)
+def test_real_nuclei_that_were_held_out(real_data, kind, least):
+    pairs = collection.labeled_images(real_data, kind, held_out=True)
+    assert np.mean([evaluate(segment(a).labels(), truth).f1_iou50 for a, truth in pairs]) >= least
+
+
+@pytest.mark.parametrize("cells", [8, 16])
+def test_real_embryos(real_data, cells):
+    image, truth = collection.embryo(real_data, cells)
+    assert evaluate(segment(image, collection.EMBRYO_SPACING).labels(), truth).f1_iou50 >= 0.85

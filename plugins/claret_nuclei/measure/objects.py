@@ -1,13 +1,13 @@
 """The nuclei of an image: their masks at one bit per voxel, and their measurements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
 
 from claret import Array
 from claret.runtime import kernel, parallel_runs
-from claret_nuclei.measure.shape import columns, measure
+from claret_nuclei.measure.shape import CHANNEL_STATISTICS, columns, measure, measure_channel
 from claret_nuclei.measure.voxels import NucleusVoxels, label_boxes
 from claret_nuclei.segmentation.grid import Tile
 from claret_nuclei.segmentation.watershed import as_volume
@@ -25,11 +25,21 @@ class Nuclei:
     """The byte of `bits` at which each box's mask begins."""
     bits: Array
     measures: Array
+    """(nuclei, `columns`)."""
+    channels: Array
+    """(nuclei, channels, `CHANNEL_STATISTICS`). An image of one channel has none here."""
+    labels: Array
+    confidences: Array
+    """The network's, from 0 to 1; NaN where another method drew the outline."""
 
     @classmethod
-    def none(cls, ndim: int) -> "Nuclei":
-        measures = np.empty((0, len(columns(ndim))))
-        return cls(np.empty((0, 2, 3), int), np.empty(0, int), np.empty(0, np.uint8), measures)
+    def none(cls, ndim: int, channels: int = 0) -> "Nuclei":
+        masks = np.empty((0, 2, 3), int), np.empty(0, int), np.empty(0, np.uint8)
+        measures = (
+            np.empty((0, len(columns(ndim)))),
+            np.empty((0, channels, len(CHANNEL_STATISTICS))),
+        )
+        return cls(*masks, *measures, np.empty(0, int), np.empty(0))
 
     @classmethod
     def in_block(
@@ -39,9 +49,10 @@ class Nuclei:
         values: Array,
         spacing: Sequence[float],
         block: Tile,
+        channels: Iterable[Array] = (),
     ) -> "Nuclei":
         """Those centered in a block's core, from its binned `labels` and its full `values`."""
-        ndim, boxes = labels.ndim, label_boxes(labels)
+        ndim, boxes, channels = labels.ndim, label_boxes(labels), list(channels)
         corner = np.array([0, *(part.start for part in block.box)][-3:], np.int32)
         volumes = np.diff(boxes, axis=1).prod(axis=(1, 2)) * np.prod(factors)
         middles = boxes.sum(axis=1)[:, -ndim:] // 2 * factors + corner[-ndim:]
@@ -51,7 +62,7 @@ class Nuclei:
             found = NucleusVoxels.of(
                 labels, chosen[run] + 1, boxes[chosen[run]], factors, values.shape
             )
-            inside = values[*found.places[-ndim:]]
+            inside = [each[*found.places[-ndim:]] for each in (values, *channels)]
             return cls.of(
                 attrs.evolve(found, places=found.places + corner[:, None]), inside, spacing
             )
@@ -60,8 +71,10 @@ class Nuclei:
         return cls.join(parallel_runs(cut_out, len(chosen), size), ndim)
 
     @classmethod
-    def of(cls, voxels: NucleusVoxels, values: Array, spacing: Sequence[float]) -> "Nuclei":
-        """From the image's `values` at the voxels."""
+    def of(
+        cls, voxels: NucleusVoxels, values: Sequence[Array], spacing: Sequence[float]
+    ) -> "Nuclei":
+        """From the image's `values` at the voxels: first the nuclei's, then each channel's."""
         boxes = voxels.boxes()
         shapes = boxes[:, 1] - boxes[:, 0]
         lengths = (shapes.prod(axis=1) + 7) // 8
@@ -71,30 +84,40 @@ class Nuclei:
         masks = np.zeros(8 * lengths.sum(), bool)
         masks[voxels.each(8 * offsets) + (z * rows + y) * width + x] = True
         bits = np.packbits(masks, bitorder="little")
-        return cls(boxes, offsets, bits, measure(voxels, values, spacing))
+        channels = np.empty((len(boxes), len(values) - 1, len(CHANNEL_STATISTICS)))
+        for channel, each in enumerate(values[1:]):
+            channels[:, channel] = measure_channel(voxels, each)
+        measures, unknown = measure(voxels, values[0], spacing), np.full(len(boxes), np.nan)
+        return cls(boxes, offsets, bits, measures, channels, voxels.labels, unknown)
 
     @classmethod
     def join(cls, parts: Sequence["Nuclei"], ndim: int) -> "Nuclei":
         """All of them, in the order of their centers."""
         shifts = np.cumsum([0, *(len(part.bits) for part in parts[:-1])])
         moved = [attrs.evolve(p, offsets=p.offsets + s) for p, s in zip(parts, shifts, strict=True)]
-        arrays = zip(*map(attrs.astuple, moved), strict=True)
-        boxes, offsets, bits, measures = map(np.concatenate, arrays)
-        order = np.lexsort(measures[:, :ndim].T[::-1])
-        return cls(boxes[order], offsets[order], bits, measures[order])
+        joined = cls(*map(np.concatenate, zip(*map(attrs.astuple, moved), strict=True)))
+        return joined.only(np.lexsort(joined.measures[:, :ndim].T[::-1]))
+
+    def only(self, rows: Array) -> "Nuclei":
+        """Those that an index or a mask picks."""
+        arrays = attrs.asdict(self, recurse=False)
+        return Nuclei(**{name: a if name == "bits" else a[rows] for name, a in arrays.items()})
+
+    def renumbered(self) -> "Nuclei":
+        return attrs.evolve(self, labels=np.arange(1, len(self) + 1))
 
     def __len__(self) -> int:
         return len(self.boxes)
 
     def paint(self, labels: Array, start: int) -> None:
-        """Give nucleus i the label i + 1, in the part of an image from row or slice `start` on."""
+        """Draw the nuclei's labels into the part of an image from row or slice `start` on."""
         if labels.size:
             corner = (start, 0, 0) if labels.ndim == 3 else (0, start, 0)
-            _paint(self.boxes - corner, self.offsets, self.bits, as_volume(labels))
+            _paint(self.boxes - corner, self.offsets, self.bits, self.labels, as_volume(labels))
 
 
 @kernel
-def _paint(boxes: Array, offsets: Array, bits: Array, labels: Array) -> None:
+def _paint(boxes: Array, offsets: Array, bits: Array, numbers: Array, labels: Array) -> None:
     for n in range(len(boxes)):
         low, high = boxes[n, 0], boxes[n, 1]
         for z in range(max(low[0], 0), min(high[0], labels.shape[0])):
@@ -103,5 +126,5 @@ def _paint(boxes: Array, offsets: Array, bits: Array, labels: Array) -> None:
                 bit = 8 * offsets[n] + row * (high[2] - low[2])
                 for x in range(low[2], high[2]):
                     if bits[bit // 8] >> bit % 8 & 1:
-                        labels[z, y, x] = n + 1
+                        labels[z, y, x] = numbers[n]
                     bit += 1

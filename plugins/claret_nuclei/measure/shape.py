@@ -9,6 +9,7 @@ from claret_nuclei.measure import texture
 from claret_nuclei.measure.voxels import NucleusVoxels
 
 _INTENSITY = ("mean", "variance", "skewness", "kurtosis", "min", "q1", "median", "q3", "max")
+CHANNEL_STATISTICS = ("mean", "sd", "min", "median", "max", "total")
 
 
 def columns(ndim: int) -> list[str]:
@@ -40,6 +41,16 @@ def measure(voxels: NucleusVoxels, values: Array, spacing: Sequence[float]) -> A
             *_ellipsoids(voxels, places - voxels.each(centers), spacing),
             texture.texture(voxels, values, quartiles[:, 0], quartiles[:, -1], spacing),
         ]
+    )
+
+
+def measure_channel(voxels: NucleusVoxels, values: Array) -> Array:
+    """(nuclei, `CHANNEL_STATISTICS`), from a channel's `values` at the voxels."""
+    values = values.astype(float)
+    mean = voxels.means(values)
+    deviation = np.sqrt(voxels.means((values - voxels.each(mean)) ** 2))
+    return np.column_stack(
+        [mean, deviation, _quartiles(voxels, values)[:, ::2], mean * voxels.sizes]
     )
 
 

@@ -17,6 +17,7 @@ class NucleusVoxels:
     places: Array
     """(3, voxels) indices. In a 2D image the first is 0."""
     sizes: Array
+    labels: Array
 
     @classmethod
     def of(
@@ -35,7 +36,8 @@ class NucleusVoxels:
         spans = np.minimum(boxes * factors_3d, shape_3d)
         places = np.empty((3, np.diff(spans, axis=1).prod(axis=2).sum()), np.int32)
         sizes = _collect(as_volume(labels), chosen, spans, factors_3d, places)
-        return cls(np.ascontiguousarray(places[:, : sizes.sum()]), sizes[sizes > 0])
+        left = sizes > 0
+        return cls(np.ascontiguousarray(places[:, : sizes.sum()]), sizes[left], chosen[left])
 
     @property
     def starts(self) -> Array:

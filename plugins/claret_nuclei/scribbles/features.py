@@ -33,21 +33,25 @@ class Feature:
     """One filter at one scale. It has several channels if it is a tensor or its eigenvalues."""
 
     filter: str = attrs.field(validator=attrs.validators.in_(tuple(_FILTERS)))
+    """Its name, such as "gaussian" or "hessian eigenvalues"."""
     scale: float
+    """The Gaussian's deviation in voxels, for nuclei of the thesis's radius of 11.7."""
 
     def __str__(self) -> str:
         return f"{self.filter} {self.scale:g}"
 
     def of(self, bank: FilterBank, radius: float = THESIS_RADIUS) -> Array:
-        """(channels, *image)."""
+        """Its values as (channels, *image), with the scale stretched to nuclei of this `radius`."""
         values = _FILTERS[self.filter](bank, self.scale * radius / THESIS_RADIUS)
         return values.reshape(-1, *bank.image.shape)
 
     def channels(self, ndim: int) -> int:
+        """How many values it has per voxel, in an image of `ndim` dimensions."""
         return len(self.of(FilterBank.of(np.zeros((1,) * ndim))))
 
 
 def all_features() -> tuple[Feature, ...]:
+    """The 56 features that `select_features` starts from: eight filters at seven scales."""
     return tuple(Feature(name, scale) for name in _FILTERS for scale in SCALES)
 
 
@@ -64,6 +68,13 @@ TABLE_4_1 = tuple(
     }.items()
     for scale in scales
 )
+"""The 20 features that the thesis keeps, and that `train` takes by default."""
+
+
+def feature_reach(features: Sequence[Feature], radius: float, step: float) -> int:
+    """From how many voxels away a feature can depend on the image."""
+    widest = max(feature.scale for feature in features) * radius / THESIS_RADIUS / step
+    return filter_radius(widest) + filter_radius(widest / 2)
 
 
 def map_features(
@@ -75,8 +86,7 @@ def map_features(
     features: Sequence[Feature],
 ) -> Array:
     """Apply a function to the (voxels, channels) of the `wanted` voxels, a slab at a time."""
-    widest = max(feature.scale for feature in features) * radius / THESIS_RADIUS / spacing[0]
-    reach = filter_radius(widest) + filter_radius(widest / 2)
+    reach = feature_reach(features, radius, spacing[0])
 
     def in_slab(rows: slice) -> list[Array]:
         if not (chosen := np.flatnonzero(wanted[rows])).size:

@@ -20,7 +20,9 @@ class Round:
     """The features still in use, best first."""
 
     features: tuple[Feature, ...]
+    """From the most important on."""
     importances: tuple[float, ...]
+    """One for each feature: its median over ten forests."""
     error: float
     """On scribbled voxels that the forests did not see, averaged over the two classes."""
 

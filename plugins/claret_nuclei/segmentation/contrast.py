@@ -7,7 +7,7 @@ import numpy as np
 
 from claret import Array
 from claret.imaging import FilterBank, opening
-from claret_nuclei.segmentation.watershed import basins
+from claret_nuclei.segmentation.watershed import steepest_ascent
 
 # Lengths are in nucleus radii.
 _SMOOTHING = 0.07
@@ -103,7 +103,7 @@ def contrast(image: Array, spacing: Sequence[float], looks: Appearance) -> Contr
     gain = noise_gain(spacing, _BLOB_SCALE * radius, _BLOB_RATIO)
     floor = _SIGNIFICANT * gain * looks.noise
     faintest = max(_LIKELY * floor, _FAINTEST * looks.response) if looks.response else floor
-    owner, summits = basins(blobs, body > faintest / 2, spacing)
+    owner, summits = steepest_ascent(blobs, body > faintest / 2, spacing)
     responses, brightness = blobs.flat[summits], body.flat[summits]
     scale = np.zeros(len(summits) + 1, np.float32)
     reference = brightness ** (1 - _PULL) * (looks.brightness or brightness) ** _PULL

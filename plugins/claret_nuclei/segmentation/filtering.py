@@ -16,7 +16,7 @@ _SHARE_NEEDED = 0.2
 
 
 def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: Appearance) -> Array:
-    """(segments, clues). Each clue is capped where more of it says nothing."""
+    """(segments, features). Each feature is capped where more of it says nothing."""
     inside = labels > 0
     region, count = labels[inside], labels.max() + 1
     voxels = np.maximum(np.bincount(region, minlength=count), 1)
@@ -28,7 +28,7 @@ def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
     slope = FilterBank.of(seen.signal, spacing).gradient_magnitude(0.08 * looks.radius)[inside]
     sharpness = np.bincount(region, slope, count) / voxels * radii * looks.radius / light
     fill = np.bincount(region, seen.level[inside], count) / voxels
-    clues = [
+    features = [
         np.ones(count),
         np.log(np.minimum(radii, 0.8)),
         np.log(np.clip(light / looks.brightness, 0.05, 0.35)),
@@ -40,10 +40,16 @@ def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
         np.clip(fill, 0.5, 1),
         np.log(np.maximum(light / looks.brightness, 1)),
     ]
-    return np.column_stack(clues)
+    return np.column_stack(features)
 
 
-def sifted(
+def borne_out(labels: Array, accepted: Array) -> Array:
+    """For each label from 0, whether enough of its voxels are `accepted`."""
+    sizes = np.maximum(np.bincount(labels.ravel()), 1)
+    return np.asarray(np.bincount(labels[accepted], minlength=len(sizes)) / sizes > _SHARE_NEEDED)
+
+
+def filtered(
     labels: Array,
     seen: Contrast,
     spacing: Sequence[float],
@@ -53,8 +59,6 @@ def sifted(
     """The likely nuclei, numbered anew. With `accepted` voxels, only those that have some."""
     kept = evidence(labels, seen, spacing, looks) @ _WEIGHTS > 0
     if accepted is not None:
-        sizes = np.maximum(np.bincount(labels.ravel()), 1)
-        share = np.bincount(labels[accepted], minlength=len(kept)) / sizes
-        kept &= share > _SHARE_NEEDED
+        kept &= borne_out(labels, accepted)
     kept[0] = False
     return np.asarray((np.cumsum(kept) * kept).astype(np.int32)[labels])

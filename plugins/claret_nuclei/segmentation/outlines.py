@@ -1,4 +1,4 @@
-"""The default method: split the foreground, sift the segments, and grow them to their edges."""
+"""The threshold method: split the foreground, filter the segments, and grow them to their edges."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from claret import Array
 from claret_nuclei.segmentation.contrast import Appearance, Contrast
-from claret_nuclei.segmentation.filtering import sifted
+from claret_nuclei.segmentation.filtering import filtered
 from claret_nuclei.segmentation.splitting import ball_radius, split
 
 _EDGE = 0.42
@@ -23,7 +23,7 @@ def outline(
 ) -> Array:
     """Label the nuclei. With a classifier's `accepted` voxels, only those that it bears out."""
     labels = split(seen.foreground, seen.signal, spacing, looks.radius)
-    labels = sifted(labels, seen, spacing, looks, accepted)
+    labels = filtered(labels, seen, spacing, looks, accepted)
     reach = np.array(_GROWTH[-labels.ndim :]) * looks.radius / spacing
     edge = _EDGE if labels.ndim == 2 else _EDGE_3D
     return _grown(labels, (seen.level > edge) & ~seen.foreground, np.rint(reach).astype(int))

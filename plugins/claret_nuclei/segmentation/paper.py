@@ -10,7 +10,7 @@ from claret.imaging import FilterBank, min_cut, opening
 from claret.runtime import generator
 from claret_nuclei.scribbles.features import TABLE_4_1, map_features
 from claret_nuclei.segmentation.view import View
-from claret_nuclei.segmentation.watershed import depth
+from claret_nuclei.segmentation.watershed import distance_transform
 
 # Lengths are in nucleus radii, and energies in log odds.
 _SEED_SCALES = (0.3, 0.45, 0.6)
@@ -47,7 +47,7 @@ class SeedForest:
         inside, rng = seeds(view), generator("seeds")
         flooded = watershed(-view.contrast.signal, ndimage.label(inside)[0])
         between = find_boundaries(flooded) & ~view.contrast.foreground
-        far = depth(~inside, view.spacing) > _REACH * view.looks.radius
+        far = distance_transform(~inside, view.spacing) > _REACH * view.looks.radius
         wanted = np.zeros(inside.shape, bool)
         for region, most in ((inside, _EXAMPLES), (between, _EXAMPLES), (far, _EXAMPLES // 4)):
             wanted.flat[rng.permutation(np.flatnonzero(region))[:most]] = True
@@ -66,7 +66,7 @@ class SeedForest:
         object to begin anew on the way out from its seed.
         """
         radius, signal = view.looks.radius, view.contrast.signal
-        distance = depth(~seeds(view), view.spacing)
+        distance = distance_transform(~seeds(view), view.spacing)
         band = (distance < _REACH * radius) & (view.contrast.level > 0.1)
         mask = np.zeros(band.shape, bool)
         if not band.any():

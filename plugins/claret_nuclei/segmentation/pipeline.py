@@ -1,7 +1,6 @@
 """Segmenting whole images, block by block."""
 
 from collections.abc import Iterator, Sequence
-from itertools import starmap
 from typing import Any
 
 import attrs
@@ -11,74 +10,17 @@ from numpy.random import Generator
 from claret import Array, InputError
 from claret.runtime import parallel_map, parallel_stream
 from claret_nuclei.measure.objects import Nuclei
-from claret_nuclei.measure.shape import columns
-from claret_nuclei.scribbles.model import Model
-from claret_nuclei.segmentation import grid
-from claret_nuclei.segmentation.contrast import Appearance
-from claret_nuclei.segmentation.filtering import sifted
-from claret_nuclei.segmentation.outlines import outline, with_missed
-from claret_nuclei.segmentation.paper import SeedForest
-from claret_nuclei.segmentation.splitting import split
-from claret_nuclei.segmentation.view import View, appearance, sample_box
+from claret_nuclei.scribbles.model import Model, uncertainty_of
+from claret_nuclei.segmentation import grid, methods
+from claret_nuclei.segmentation.doubts import find_doubts
+from claret_nuclei.segmentation.result import Segmentation
+from claret_nuclei.segmentation.sample import check_radius
 from claret_nuclei.stack import Scene
 
-METHODS = ("default", "paper")
+METHODS = ("default", "network", "threshold", "paper")
 _SMALL_VOXELS = 12_000_000
-
-
-@attrs.frozen(eq=False)
-class Segmentation:
-    """The nuclei of one image. Nucleus i has the label i + 1."""
-
-    scene: Scene
-    nuclei: Nuclei
-    radius: float | None = None
-    """The typical one, in the spacing's unit; None if nothing stands out from the noise."""
-    doubts: Sequence[tuple[list[tuple[int, int]], Array]] = ()
-    """Each block's starts and stops, and a model's uncertainty there on the working grid."""
-
-    def labels(self, rows: slice = slice(None)) -> Array:
-        """The label image, or a range of it along the first axis."""
-        start, stop, _ = rows.indices(self.scene.shape[0])
-        labels: Array = np.zeros((stop - start, *self.scene.shape[1:]), self.dtype)
-        self.nuclei.paint(labels, start)
-        return labels
-
-    def uncertainty(self, rows: slice = slice(None)) -> Array:
-        """From 0 where the model is sure to 255 where it cannot tell: the place to label next."""
-        start, stop, _ = rows.indices(self.scene.shape[0])
-        image = np.zeros((stop - start, *self.scene.shape[1:]), np.uint8)
-        for ((top, bottom), *others), doubt in self.doubts:
-            factors = grid.binning(self.scene.spacing, self.radius or 0)
-            low, high = max(top, start), min(bottom, stop)
-            if low < high:
-                ranges = [np.arange(low, high) - top, *(np.arange(b - a) for a, b in others)]
-                index = np.ix_(*(each // n for each, n in zip(ranges, factors, strict=True)))
-                image[low - start : high - start, *starmap(slice, others)] = doubt[index]
-        return image
-
-    @property
-    def dtype(self) -> type:
-        return np.uint16 if len(self.nuclei) < 2**16 else np.uint32
-
-    def objects(self) -> dict[str, Array]:
-        """The columns of a table with a row per nucleus."""
-        names = columns(len(self.scene.shape))
-        values = self.nuclei.measures
-        table = {"label": np.arange(1, len(values) + 1), **dict(zip(names, values.T, strict=True))}
-        return {n: v.astype(int) if n.startswith("box") else v for n, v in table.items()}
-
-
-@attrs.frozen(eq=False)
-class _Plan:
-    """What all blocks of an image share."""
-
-    scene: Scene
-    looks: Appearance
-    dark: bool
-    forest: SeedForest | None
-    model: Model | None
-    threshold: float
+_NETWORK_BLOCK_VOXELS = {2: 2**21, 3: 6_000_000}
+"""The network holds more for each voxel than the other methods do."""
 
 
 def segment(
@@ -89,76 +31,113 @@ def segment(
     model: Model | None = None,
     threshold: float = 0.5,
     radius: float | None = None,
-    dark: bool = False,
+    dark: bool | None = None,
     block_voxels: int | None = None,
 ) -> Segmentation:
-    """Find the nuclei of a 2D or 3D image, by a `method` or with a `model` and its `threshold`.
+    """Find and measure the nuclei of a 2D or 3D image.
 
-    `radius` is in the spacing's unit, and is found if not given. `dark` is for nuclei that are
-    darker than their surroundings; a model knows that itself.
+    Args:
+        image: An array along [z,] y, x, a color picture along y, x, RGB, or a file's scene.
+        spacing: An array's voxel size along [z,] y, x.
+        method: "default", "network", "threshold" or "paper". The default is the network, but
+            for a large volume in which the much quicker threshold finds the same nuclei.
+        model: What `train` learned from scribbles, in place of a method.
+        threshold: On the model's probability.
+        radius: The typical one in the spacing's unit. It is found if not given.
+        dark: Whether the nuclei are darker than their surroundings. The network finds that out
+            if it is not given, and a model knows it.
+        block_voxels: The most voxels that a core works on at once, after binning.
+
+    Returns:
+        The nuclei, numbered from 1 in the order of their centers.
     """
-    scene, dark = Scene.of(image, spacing), model.dark if model else dark
+    scene = Scene.of(image, spacing)
+    ndim, name = len(scene.shape), "scribbles" if model else method.replace("default", "network")
     if method not in METHODS or (model and method != "default"):
         raise InputError(f"the method is one of {', '.join(METHODS)}, and a model needs none")
-    if model and model.dimensions != len(scene.shape):
+    if model and model.dimensions != ndim:
         raise InputError(f"{scene.stack.name}: the model is for {model.dimensions}D images")
-    if not (looks := appearance(scene, dark, radius)):
-        return Segmentation(scene, Nuclei.none(len(scene.shape)))
-    forest = None
-    if method == "paper":
-        forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
-        if forest is None:
-            return Segmentation(scene, Nuclei.none(len(scene.shape)), looks.radius)
-    plan = _Plan(scene, looks, dark, forest, model, threshold)
-    blocks = dict(enumerate(grid.blocks(scene.shape, scene.spacing, looks.radius, block_voxels)))
-    found = parallel_map(_in_block, blocks, plan, "Segmenting blocks")
-    doubts = [
-        ([(part.start, part.stop) for part in blocks[key].core], doubt)
-        for key, (_, doubt) in found.items()
-        if doubt is not None
-    ]
-    nuclei = Nuclei.join([nuclei for nuclei, _ in found.values()], len(scene.shape))
-    return Segmentation(scene, nuclei, looks.radius, doubts)
+    check_radius(scene, radius)
+    if model:
+        chosen = methods.by_scribbles(scene, model, threshold, radius)
+    elif name == "network":
+        chosen = methods.automatic(scene, dark, radius, quick=method == "default")
+    else:
+        set_up = methods.by_paper if method == "paper" else methods.by_threshold
+        chosen = set_up(scene, scene.stack.stained if dark is None else dark, radius)
+    if chosen is None:
+        none = Nuclei.none(ndim, scene.stack.channels)
+        return Segmentation(scene, none, None, name, find_doubts(scene, none, None))
+    return _in_blocks(scene, chosen, block_voxels)
 
 
 def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmentation]:
-    """`segment` for many images or frames. Small ones run side by side, large ones in turn."""
-    if len(scenes) == 1 or max(np.prod(scene.shape) for scene in scenes) > _SMALL_VOXELS:
-        return (segment(scene, **options) for scene in scenes)
-    results = parallel_stream(_whole, dict(enumerate(scenes)), options, "Segmenting")
-    return (Segmentation(scenes[key], *found) for key, found in results)
+    """`segment` for many images or frames. Small ones run side by side, large ones in turn.
+
+    Args:
+        scenes: The images, as `open_stack(path).scenes` gives them.
+        options: The keywords of `segment`.
+
+    Yields:
+        A result for each scene, in their order.
+    """
+    for result in results_or_errors(scenes, options):
+        if isinstance(result, InputError):
+            raise result
+        yield result
 
 
-def _whole(scene: Scene, options: dict[str, Any], rng: Generator) -> tuple[Any, ...]:
+def results_or_errors(
+    scenes: Sequence[Scene], options: dict[str, Any]
+) -> Iterator[Segmentation | InputError]:
+    """`segment_series`, with an error in the place of each scene that cannot be read."""
+    if len(scenes) < 2 or max(np.prod(scene.shape) for scene in scenes) > _SMALL_VOXELS:
+        results: Any = ((key, _whole(scene, options)) for key, scene in enumerate(scenes))
+    else:
+        results = parallel_stream(_whole, dict(enumerate(scenes)), options, "Segmenting")
+    for key, found in results:
+        yield InputError(found) if isinstance(found, str) else Segmentation(scenes[key], *found)
+
+
+def _whole(scene: Scene, options: dict[str, Any], _: object = None) -> tuple[Any, ...] | str:
     """Without the scene, of which a cluster or a resumed run would give back a copy."""
-    found = segment(scene, **options)
-    return found.nuclei, found.radius, found.doubts
+    try:
+        found = segment(scene.unread(), **options)
+    except InputError as error:
+        return str(error)
+    return attrs.astuple(found, recurse=False)[1:]
 
 
-def _in_block(block: grid.Tile, plan: _Plan, rng: Generator) -> tuple[Nuclei, Array | None]:
+def _in_blocks(scene: Scene, method: methods.Method, most: int | None) -> Segmentation:
+    ndim = len(scene.shape)
+    detector = method.detector if isinstance(method, methods.ByNetwork) else None
+    most = most or (_NETWORK_BLOCK_VOXELS[ndim] if detector else None)
+    blocks = dict(enumerate(grid.blocks(scene.shape, scene.spacing, method.radius, most)))
+    found = parallel_map(_in_block, blocks, (scene, method), "Segmenting blocks")
+    uncertainties = [
+        ([(part.start, part.stop) for part in blocks[key].core], uncertainty)
+        for key, (_, uncertainty) in found.items()
+        if uncertainty is not None
+    ]
+    nuclei = Nuclei.join([nuclei for nuclei, _ in found.values()], ndim).renumbered()
+    radius = method.radius if len(nuclei) or uncertainties else None
+    doubts = find_doubts(scene, nuclei, detector)
+    return Segmentation(scene, nuclei, radius, method.name, doubts, uncertainties)
+
+
+def _in_block(
+    block: grid.Tile, shared: tuple[Scene, methods.Method], rng: Generator
+) -> tuple[Nuclei, Array | None]:
     """The nuclei that are centered in the block's core, and a model's uncertainty there."""
-    values, spacing = plan.scene.read(block.box), plan.scene.spacing
-    view = View.of(values, spacing, plan.looks, plan.dark)
-    factors = grid.binning(spacing, plan.looks.radius)
-    probability = plan.model.probability(view) if plan.model else None
-    nuclei = Nuclei.in_block(_labels(view, plan, probability), factors, values, spacing, block)
-    if probability is None:
+    scene, method = shared
+    values, factors = scene.read(block.box), grid.binning(scene.spacing, method.radius)
+    found, channels = method.label(scene, block.box, values), scene.read_channels(block.box)
+    nuclei = Nuclei.in_block(found.labels, factors, values, scene.spacing, block, channels)
+    if found.confidences is not None:
+        nuclei = attrs.evolve(nuclei, confidences=found.confidences[nuclei.labels - 1])
+    if found.probability is None:
         return nuclei, None
     core = tuple(
         slice(p.start // n, -(-p.stop // n)) for p, n in zip(block.inner, factors, strict=True)
     )
-    return nuclei, np.rint(255 * (1 - np.abs(2 * probability[core] - 1))).astype(np.uint8)
-
-
-def _labels(view: View, plan: _Plan, probability: Array | None) -> Array:
-    seen, setting = view.contrast, (view.spacing, view.looks.radius)
-    if plan.forest:
-        labels = split(plan.forest.foreground(view), seen.signal, *setting)
-        return sifted(labels, seen, view.spacing, view.looks)
-    if plan.model is None or probability is None:
-        return outline(seen, view.spacing, view.looks)
-    accepted = probability > plan.threshold
-    found = split(accepted, probability, *setting)
-    if not plan.model.trims:
-        return found
-    return with_missed(outline(seen, view.spacing, view.looks, accepted), found, *setting)
+    return nuclei, uncertainty_of(found.probability[core])

@@ -23,12 +23,13 @@ _LOWER_RMS = 0.789
 """Of the 90% of a unit Gaussian that are nearest to 0."""
 
 
-def survey(
-    image: Array, spacing: Sequence[float], radius: float | None = None
+def estimate_appearance(
+    image: Array, spacing: Sequence[float], radius: float | None = None, has_nuclei: bool = False
 ) -> Appearance | None:
     """Guess the radius from the blobs at all scales, then correct it by trial segmentations.
 
-    The noise is that of the voxels of `grid.binning`. None means that nothing stands out from it.
+    The noise is that of the voxels of `grid.binning`. None means that nothing stands out from it;
+    `has_nuclei` skips that test, which a tightly packed sheet fails.
     """
     guess = radius or _blob_radius(image, spacing)
     for _ in range(0 if radius else 2):
@@ -44,7 +45,7 @@ def survey(
         before, guess = guess, max(_median(radii, radii**2), _SMALLEST_RADIUS * min(spacing))
         if abs(np.log(guess / before)) < 0.1:
             break
-    return _appearance(image, spacing, guess) if guess else None
+    return _appearance(image, spacing, guess, has_nuclei) if guess else None
 
 
 def voxel_noise(image: Array, lag: int = 2) -> float:
@@ -62,12 +63,16 @@ def voxel_noise(image: Array, lag: int = 2) -> float:
     return float(max(np.sqrt(np.mean(lower.astype(float) ** 2)) / _LOWER_RMS, rounding))
 
 
-def _appearance(image: Array, spacing: Sequence[float], radius: float) -> Appearance | None:
+def _appearance(
+    image: Array, spacing: Sequence[float], radius: float, has_nuclei: bool = False
+) -> Appearance | None:
     factors = binning(spacing, radius)
     image, steps = binned(image, factors), np.multiply(spacing, factors).tolist()
     noise = voxel_noise(image)
     seen = contrast(image, steps, Appearance(radius, noise))
-    if not len(seen.peaks) or _is_noise(image, steps, radius) or _only_specks(image, noise):
+    if not len(seen.peaks):
+        return None
+    if not has_nuclei and (_is_noise(image, steps, radius) or _only_specks(image, noise)):
         return None
     clear = _like_nuclei(seen, steps, radius)
     values = seen.blobs.flat[seen.peaks], seen.brightnesses

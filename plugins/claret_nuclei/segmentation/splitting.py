@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from claret import Array
 from claret.imaging import FilterBank
-from claret_nuclei.segmentation.watershed import basins, depth
+from claret_nuclei.segmentation.watershed import distance_transform, steepest_ascent
 
 # Lengths are in nucleus radii.
 _SMALLEST = 0.12
@@ -86,7 +86,7 @@ class Pieces:
         )
 
     def evidence(self) -> Array:
-        """(contacts, clues), all free of units and of the number of dimensions."""
+        """(contacts, features), all free of units and of the number of dimensions."""
         parts = self.moments[self.pairs]
         voxels, ndim = parts[..., 0, 0], len(self.steps)
         radii = ball_radius(voxels * self.steps.prod(), ndim)
@@ -96,7 +96,7 @@ class Pieces:
         width = self.area / 2 if ndim == 2 else np.sqrt(self.area / np.pi)
         misfit, elongation = self._shape(parts.sum(axis=1))
         own_misfit = (self._shape(parts)[0] * voxels).sum(axis=1) / voxels.sum(axis=1)
-        clues = [
+        features = [
             np.ones(len(seam)),
             self.neck / self.deepest[self.pairs].min(axis=1),
             np.minimum(width / radii.min(axis=1), 2),
@@ -109,7 +109,7 @@ class Pieces:
             np.log(radii.min(axis=1)),
             np.minimum(radii.min(axis=1), 0.6),
         ]
-        return np.column_stack(clues)
+        return np.column_stack(features)
 
     def _shape(self, moments: Array) -> tuple[Array, Array]:
         """How far regions are from ellipsoids, and the log ratio of their two last axes' lengths.
@@ -140,11 +140,11 @@ def cut_up(
 ) -> tuple[Array, Pieces]:
     """One piece for each summit of the depth in the mask plus the log brightness."""
     mask, steps = _filled(mask, spacing, radius), [step / radius for step in spacing]
-    depths = depth(mask, steps)
+    depths = distance_transform(mask, steps)
     light = FilterBank.of(signal, steps).gaussian(_SIGNAL_SMOOTHING)
     height = FilterBank.of(depths, steps).gaussian(_DEPTH_SMOOTHING)
     height[mask] += _SIGNAL_WEIGHT * np.log(np.maximum(light[mask], 1e-30))
-    labels, _ = basins(height, mask, steps)
+    labels, _ = steepest_ascent(height, mask, steps)
     return labels, Pieces.of(labels, signal, depths, np.array(steps))
 
 

@@ -1,4 +1,4 @@
-"""Compiled loops over an image seen as a landscape. A 2D image is a volume of one slice."""
+"""The watershed and the distance transform. A 2D image is a volume of one slice."""
 
 from collections.abc import Sequence
 
@@ -19,16 +19,16 @@ def steps_3d(spacing: Sequence[float]) -> Array:
     return np.array([1.0, *spacing][-3:], float)
 
 
-def basins(height: Array, inside: Array, spacing: Sequence[float]) -> tuple[Array, Array]:
+def steepest_ascent(height: Array, inside: Array, spacing: Sequence[float]) -> tuple[Array, Array]:
     """Label each voxel `inside` by the summit that steepest ascent leads to.
 
     Returns labels from 1, and the flat index of each label's summit. This watershed is local, so
     that overlapping blocks agree on it.
     """
     uphill = np.empty(height.size, np.int32)
-    terrain, width = (as_volume(height), as_volume(inside), steps_3d(spacing)), height.shape[-1]
+    arrays, width = (as_volume(height), as_volume(inside), steps_3d(spacing)), height.shape[-1]
     parallel_runs(
-        lambda lines: _point_uphill(*terrain, lines.start, lines.stop, uphill),
+        lambda lines: _point_uphill(*arrays, lines.start, lines.stop, uphill),
         height.size // width,
         _VOXELS_AT_ONCE // width,
     )
@@ -39,7 +39,7 @@ def basins(height: Array, inside: Array, spacing: Sequence[float]) -> tuple[Arra
     return labels.reshape(height.shape), summits
 
 
-def depth(mask: Array, spacing: Sequence[float]) -> Array:
+def distance_transform(mask: Array, spacing: Sequence[float]) -> Array:
     """The Euclidean distance to the nearest voxel outside the mask, one axis after the other."""
     squares = np.where(mask, np.float32(1e30), np.float32(0))
     for axis, step in enumerate(spacing):

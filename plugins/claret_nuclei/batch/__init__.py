@@ -1,0 +1,1 @@
+"""Many images at once: which files there are, and how their results compare."""

@@ -1,0 +1,122 @@
+"""The size of an image's nuclei, and whether they are dark, from several reductions."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from claret import Array
+from claret_nuclei.network.flows import Candidates, follow_flows
+from claret_nuclei.network.inputs import Light, intensity_range
+from claret_nuclei.network.maps import Presentation, image_maps
+from claret_nuclei.network.resampling import reduced
+
+_SLICES = 5
+_MOST_PIXELS = 2**22
+"""Of all slices together."""
+_SMALL_PIXELS = 2**15
+"""Larger images are first tried at half their size, where small nuclei can still be measured."""
+_SHORTEST_SIDE = 16
+_CONFIDENCE_POWER = 8
+"""So that a few clear nuclei outvote many doubtful fragments of them."""
+_SIZE_POWER = 0.25
+"""A large nucleus counts for more than a small one, but an embryo for less than its nuclei."""
+_LEAST_SUPPORT = 0.02
+"""About that of one small nucleus with a confidence of 0.6."""
+_RIVAL_FACTOR, _RIVAL_SUPPORT = 3, 0.5
+"""A size is a rival if it differs by this factor, and has this share of the best one's support."""
+_MARGIN = 1.5
+"""A less usual kind of light must have this many times the support of a more usual one."""
+
+
+@attrs.frozen
+class Scale:
+    """What the network makes of an image at one reduction."""
+
+    radius: float
+    """In the spacing's unit."""
+    light: Light
+    support: float
+    """The number of nuclei found, each weighted by its confidence, brightness and size."""
+    confidence: float = 0.0
+    """That of a typical nucleus."""
+    rival_radius: float | None = None
+    """A very different size that the image bears out nearly as well."""
+
+
+def find_scale(planes: Array, spacing: Sequence[float], lights: Sequence[Light]) -> Scale | None:
+    """For (1 or 2, [z,] y, x) planes. None if the network sees no nucleus.
+
+    The `lights` are tried in their order. Dark nuclei are sought after bright ones only if most of
+    the image is pale.
+    """
+    slices, best = _best_slices(planes) if planes.ndim == 4 else planes[:, None], None
+    for light in lights if lights[0].dark or _is_pale(slices[0]) else lights[:1]:
+        found = _best_scale(light.with_bright_nuclei(slices), spacing[-2:], light)
+        if found and (best is None or found.support > _MARGIN * best.support):
+            best = found
+    return best
+
+
+def _best_slices(planes: Array) -> Array:
+    """The slice with the most structure from each of several parts of a volume."""
+    structure = np.abs(np.diff(reduced(planes[0], (4, 4)), axis=1)).sum(axis=(1, 2))
+    count = np.clip(_MOST_PIXELS // planes[0, 0].size, 1, min(_SLICES, len(structure)))
+    parts = np.array_split(np.arange(len(structure)), count)
+    return planes[:, [part[structure[part].argmax()] for part in parts]]
+
+
+def _is_pale(values: Array) -> bool:
+    """Whether the median is nearer to the bright end than one would expect of fluorescence."""
+    low, middle, high = np.percentile(reduced(values, (3, 3)), [0.1, 50, 99.9])
+    return bool(middle - low > 0.45 * (high - low))
+
+
+def _best_scale(slices: Array, spacing: Sequence[float], light: Light) -> Scale | None:
+    pixel = max(spacing) * (1 if slices[0, 0].size <= _SMALL_PIXELS else 2)
+    narrowest, tried = np.multiply(slices.shape[2:], spacing).min(), list[Scale]()
+    while not tried or narrowest / pixel >= _SHORTEST_SIDE:
+        tried.append(_scale_at(reduced(slices, np.divide(pixel, spacing).tolist()), pixel, light))
+        pixel *= 2
+    best = max(tried, key=lambda each: each.support)
+    if best.support < _LEAST_SUPPORT * max(spacing) ** _SIZE_POWER:
+        return None
+    rivals = [
+        each.radius
+        for each in tried
+        if each.support > _RIVAL_SUPPORT * best.support
+        and not 1 / _RIVAL_FACTOR < each.radius / best.radius < _RIVAL_FACTOR
+    ]
+    return attrs.evolve(best, rival_radius=rivals[0] if rivals else None)
+
+
+def _scale_at(slices: Array, pixel: float, light: Light) -> Scale:
+    """That of the best slice. In a sum over slices, a large object would count several times."""
+    low, high = intensity_range(slices[0])
+    if low == high:
+        return Scale(pixel, light, 0)
+    shown = Presentation(pixel, light, low, high)
+    return max((_in_slice(each, shown) for each in slices.swapaxes(0, 1)), key=lambda s: s.support)
+
+
+def _in_slice(planes: Array, shown: Presentation) -> Scale:
+    spacing = shown.pixel, shown.pixel
+    found = follow_flows(image_maps(planes, spacing, shown), spacing)
+    brightness = np.clip(shown.normalized(found.means(planes[0])), 0.1, 1)
+    votes = found.confidences**_CONFIDENCE_POWER * brightness * found.radii**_SIZE_POWER
+    votes[_is_uneven_light(found, shown.pixel)] = 0
+    if not votes.any():
+        return Scale(shown.pixel, shown.light, 0)
+    radius, confidence = (
+        float(np.quantile(each, 0.5, weights=votes, method="inverted_cdf"))
+        for each in (found.expected_radii, found.confidences)
+    )
+    return Scale(radius, shown.light, float(votes.sum()), confidence)
+
+
+def _is_uneven_light(found: Candidates, pixel: float) -> Array:
+    """Which segments fill much of the image and run out of it on several sides, as glare does."""
+    labels = found.labels
+    sides = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
+    touched = sum(np.bincount(side, minlength=len(found.radii) + 1)[1:] > 0 for side in sides)
+    return np.asarray((touched >= 2) & (found.radii / pixel > min(labels.shape) / 5))

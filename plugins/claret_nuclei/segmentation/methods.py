@@ -1,0 +1,163 @@
+"""The ways to find nuclei. Each is set up once for an image, and then labels any of its blocks."""
+
+import math
+from typing import Protocol
+
+import attrs
+import numpy as np
+
+from claret import Array
+from claret_nuclei.measure.evaluation import evaluate
+from claret_nuclei.network.detector import Detector
+from claret_nuclei.scribbles.examples import set_up
+from claret_nuclei.scribbles.model import Model
+from claret_nuclei.segmentation import grid
+from claret_nuclei.segmentation.contrast import Appearance
+from claret_nuclei.segmentation.filtering import borne_out, filtered
+from claret_nuclei.segmentation.outlines import outline, with_missed
+from claret_nuclei.segmentation.paper import SeedForest
+from claret_nuclei.segmentation.sample import sample_box
+from claret_nuclei.segmentation.splitting import split
+from claret_nuclei.segmentation.view import View, appearance
+from claret_nuclei.stack import Scene
+
+_SLOW_VOXELS = 2**22
+"""On the working grid. The network needs more than about ten core-seconds for a larger volume."""
+_TRIAL_VOXELS = 2**19
+_TRIAL_NUCLEI, _TRIAL_AGREEMENT = 10, 0.9
+"""The threshold stands in for the network if they agree this well, on at least this many nuclei."""
+
+
+@attrs.frozen(eq=False)
+class BlockLabels:
+    """A block's nuclei, on the working grid of `grid.binning`."""
+
+    labels: Array
+    confidences: Array | None = None
+    """The network's, from label 1 on."""
+    probability: Array | None = None
+    """A model's, for each voxel."""
+
+
+class Method(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def radius(self) -> float: ...
+
+    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+        """`values` are the scene's in the box."""
+
+
+@attrs.frozen
+class ByNetwork:
+    detector: Detector
+    name = "network"
+
+    @property
+    def radius(self) -> float:
+        return self.detector.radius
+
+    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+        found = self.detector.find(scene, box, values)
+        return BlockLabels(found.labels, found.confidences)
+
+
+@attrs.frozen(eq=False)
+class ByThreshold:
+    looks: Appearance
+    dark: bool
+    name = "threshold"
+
+    @property
+    def radius(self) -> float:
+        return self.looks.radius
+
+    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+        view = View.of(values, scene.spacing, self.looks, self.dark)
+        return BlockLabels(outline(view.contrast, view.spacing, self.looks))
+
+
+@attrs.frozen(eq=False)
+class ByPaper(ByThreshold):
+    forest: SeedForest
+    name = "paper"
+
+    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+        view = View.of(values, scene.spacing, self.looks, self.dark)
+        seen = view.contrast
+        labels = split(self.forest.foreground(view), seen.signal, view.spacing, self.radius)
+        return BlockLabels(filtered(labels, seen, view.spacing, self.looks))
+
+
+@attrs.frozen(eq=False)
+class ByScribbles(ByThreshold):
+    model: Model
+    threshold: float
+    detector: Detector | None
+    name = "scribbles"
+
+    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+        view = View.of(values, scene.spacing, self.looks, self.dark)
+        probability, setting = self.model.probability(view), (view.spacing, self.radius)
+        accepted = probability > self.threshold
+        labels = split(accepted, probability, *setting)
+        if self.detector:
+            found = self.detector.find(scene, box, values)
+            outlines = found.only(borne_out(found.labels, accepted)[1:]).labels
+            labels = with_missed(outlines, labels, *setting)
+        elif self.model.trims:
+            outlines = outline(view.contrast, view.spacing, self.looks, accepted)
+            labels = with_missed(outlines, labels, *setting)
+        return BlockLabels(labels, probability=probability)
+
+
+def automatic(scene: Scene, dark: bool | None, radius: float | None, quick: bool) -> Method | None:
+    """The network. With `quick`, a large volume gets the threshold if that finds the same."""
+    sample = sample_box(scene)
+    if not (detector := Detector.of(scene, sample, dark, radius)):
+        return None
+    network = ByNetwork(detector)
+    bin_voxels = math.prod(grid.binning(scene.spacing, network.radius))
+    if not quick or len(sample) == 2 or math.prod(scene.shape) <= _SLOW_VOXELS * bin_voxels:
+        return network
+    part, dark = Scene.of(scene.read(sample), scene.spacing), detector.shown.light.dark
+    if scene.stack.stained or not (looks := appearance(part, dark, network.radius)):
+        return network
+    methods = network, ByThreshold(looks, dark)
+    box = sample_box(part, _TRIAL_VOXELS * bin_voxels)
+    slow, fast = (each.label(part, box, part.read(box)).labels for each in methods)
+    inner = _away_from_sides(slow), _away_from_sides(fast)
+    one_way, other_way = evaluate(fast, inner[0]), evaluate(slow, inner[1])
+    agreement = min(one_way.recall_iou50, other_way.recall_iou50)
+    return (
+        methods[1]
+        if one_way.true_nuclei >= _TRIAL_NUCLEI and agreement >= _TRIAL_AGREEMENT
+        else network
+    )
+
+
+def _away_from_sides(labels: Array) -> Array:
+    """Without the nuclei that the trial's box cuts along y or x."""
+    cut = np.concatenate([labels.take([0, -1], axis).ravel() for axis in (-2, -1)])
+    return np.where(np.isin(labels, np.unique(cut)), 0, labels)
+
+
+def by_threshold(scene: Scene, dark: bool, radius: float | None) -> Method | None:
+    looks = appearance(scene, dark, radius)
+    return ByThreshold(looks, dark) if looks else None
+
+
+def by_paper(scene: Scene, dark: bool, radius: float | None) -> Method | None:
+    if not (looks := appearance(scene, dark, radius)):
+        return None
+    forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
+    return ByPaper(looks, dark, forest) if forest else None
+
+
+def by_scribbles(
+    scene: Scene, model: Model, threshold: float, radius: float | None
+) -> Method | None:
+    looks, detector = set_up(scene, model.dark, radius, model.uses_network)
+    return ByScribbles(looks, model.dark, model, threshold, detector) if looks else None
