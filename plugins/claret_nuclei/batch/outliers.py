@@ -44,5 +44,11 @@ def deviations(rows: Sequence[dict[str, Any]]) -> list[Deviation]:
         z = offsets / max(_MAD_TO_SD * np.median(offsets), _LEAST_SPREAD, counting_error)
         scores[known] = np.maximum(scores[known], z)
         for n in known[z > _FAR]:
-            reasons[n].append(f"Its {words} is {values[n]:,.4g}, where {typical:,.4g} is typical")
+            reasons[n].append(
+                f"Its {words} is {_short(values[n])}, where {_short(typical)} is typical"
+            )
     return [Deviation(float(s), tuple(r)) for s, r in zip(scores, reasons, strict=True)]
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

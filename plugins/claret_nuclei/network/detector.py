@@ -1,6 +1,7 @@
 """The network, set up for one image: it finds the nuclei of any of that image's blocks."""
 
 import math
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -25,8 +26,12 @@ _SMALL_RADIUS = 4.0
 _SPARE_PIXELS = 2**18
 """A tenth of a second of the network. Only within that is an image enlarged or mirrored."""
 _LEAST_CONFIDENCE = 0.5
+"""About half of the segments with this confidence are nuclei."""
+_CONFIDENCE_SPREAD = 0.35
 _CONVINCING = 0.75
-"""The confidence that is needed in an image whose reductions showed no nucleus."""
+"""The confidence that is needed in an image whose reductions showed no clear nucleus."""
+_FAINT_AT_BORDER = 0.5
+"""Of the typical brightness. A fainter segment that the border cuts is taken as out of focus."""
 _SMALLEST = {2: 0.2, 3: 0.4}
 """In typical radii: smaller segments are granules or debris."""
 _SMALLEST_PIXELS = 1.5
@@ -52,7 +57,7 @@ class Detector:
         lights = (Light.ABSORBED,) if scene.stack.stained else _LIGHTS[dark]
         planes, spacing = _planes(scene, sample, scene.read(sample)), scene.spacing
         scale = None if radius and len(lights) == 1 else find_scale(planes, spacing, lights)
-        least = _LEAST_CONFIDENCE if scale or radius else _CONVINCING
+        least = _LEAST_CONFIDENCE if radius else _least_confidence(scale, max(spacing[-2:]))
         light, scale = scale.light if scale else lights[0], None if radius else scale
         radius = radius or (scale.radius if scale else _SMALL_RADIUS * max(spacing[-2:]))
         pixel, turns = _pixel_and_turns(scene, radius)
@@ -70,11 +75,23 @@ class Detector:
         corner = [part.start // n for part, n in zip(box, factors, strict=True)]
         maps = (image_maps if ndim == 2 else volume_maps)(planes, spacing, self.shown, corner)
         found = follow_flows(maps, spacing)
-        smallest = max(_SMALLEST[ndim] * self.radius, _SMALLEST_PIXELS * min(spacing))
+        return found.only(self._are_nuclei(found, planes[0], spacing))
+
+    def _are_nuclei(self, found: Candidates, plane: Array, spacing: Sequence[float]) -> Array:
+        smallest = max(_SMALLEST[plane.ndim] * self.radius, _SMALLEST_PIXELS * min(spacing))
         kept = (found.radii >= smallest) & (found.confidences >= self.least_confidence)
-        if (large := found.radii > _CELL_RADIUS * self.radius).any():
-            kept &= ~large | (self.shown.normalized(found.means(planes[0])) > _CELL_BRIGHTNESS)
-        return found.only(kept)
+        brightness = self.shown.normalized(found.means(plane))
+        kept &= (found.radii < _CELL_RADIUS * self.radius) | (brightness > _CELL_BRIGHTNESS)
+        if self.scale and plane.ndim == 2:
+            kept &= (found.sides() == 0) | (brightness > _FAINT_AT_BORDER * self.scale.brightness)
+        return np.asarray(kept)
+
+
+def _least_confidence(scale: Scale | None, pixel: float) -> float:
+    """Where the typical nucleus is clear, a doubtful segment is more likely something else."""
+    if scale is None or not scale.is_convincing(pixel):
+        return _CONVINCING
+    return max(_LEAST_CONFIDENCE, scale.confidence - _CONFIDENCE_SPREAD)
 
 
 def _planes(scene: Scene, box: grid.Box, values: Array) -> Array:

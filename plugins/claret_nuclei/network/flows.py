@@ -15,6 +15,8 @@ from claret_nuclei.network.maps import Maps
 from claret_nuclei.segmentation.splitting import ball_radius
 from claret_nuclei.segmentation.watershed import as_volume, steps_3d
 
+_INSIDE = 0.45
+"""A probability. On the training images, outlines are best just below one half."""
 _STEPS = 16
 _STEP_LENGTH = 0.45
 """In radii. A longer step would overshoot the middle of a slender nucleus."""
@@ -42,16 +44,25 @@ class Candidates:
             np.bincount(owner, values[inside], count) / np.bincount(owner, None, count)
         )
 
+    def sides(self) -> Array:
+        """How many of the four sides along y and x each segment touches."""
+        sides = [self.labels.take(end, axis).ravel() for axis in (-2, -1) for end in (0, -1)]
+        counts = np.array([np.bincount(side, minlength=len(self.radii) + 1) for side in sides])
+        return np.asarray((counts[:, 1:] > 0).sum(axis=0))
+
     def only(self, kept: Array) -> "Candidates":
         numbers = np.append(0, np.cumsum(kept) * kept).astype(np.int32)
         values = self.radii[kept], self.expected_radii[kept], self.confidences[kept]
         return Candidates(numbers[self.labels], *values)
 
 
-def follow_flows(maps: Maps, spacing: Sequence[float], threshold: float = 0.5) -> Candidates:
-    """Group the voxels whose probability is above the threshold."""
+def follow_flows(
+    maps: Maps,
+    spacing: Sequence[float],
+) -> Candidates:
+    """Group the voxels that probably lie in a nucleus."""
     shape, ndim = maps.probability.shape, len(spacing)
-    inside = np.flatnonzero(maps.probability > threshold)
+    inside = np.flatnonzero(maps.probability > _INSIDE)
     flows = np.ascontiguousarray(maps.flows).reshape(ndim, -1)
     ends = _ends(inside, flows, as_volume(maps.radius), steps_3d(spacing))
     reached = np.zeros(shape, bool)

@@ -23,6 +23,8 @@ _SIZE_POWER = 0.25
 """A large nucleus counts for more than a small one, but an embryo for less than its nuclei."""
 _LEAST_SUPPORT = 0.02
 """About that of one small nucleus with a confidence of 0.6."""
+_NOISE_SUPPORT = 0.2
+"""Smoothed noise reaches about half of this."""
 _RIVAL_FACTOR, _RIVAL_SUPPORT = 3, 0.5
 """A size is a rival if it differs by this factor, and has this share of the best one's support."""
 _MARGIN = 1.5
@@ -39,9 +41,14 @@ class Scale:
     support: float
     """The number of nuclei found, each weighted by its confidence, brightness and size."""
     confidence: float = 0.0
-    """That of a typical nucleus."""
+    brightness: float = 0.0
+    """Both are those of a typical nucleus, the second as a share of the intensity range."""
     rival_radius: float | None = None
     """A very different size that the image bears out nearly as well."""
+
+    def is_convincing(self, pixel: float) -> bool:
+        """Whether the support is more than noise gets, in an image of this pixel size."""
+        return bool(self.support > _NOISE_SUPPORT * pixel**_SIZE_POWER)
 
 
 def find_scale(planes: Array, spacing: Sequence[float], lights: Sequence[Light]) -> Scale | None:
@@ -107,16 +114,13 @@ def _in_slice(planes: Array, shown: Presentation) -> Scale:
     votes[_is_uneven_light(found, shown.pixel)] = 0
     if not votes.any():
         return Scale(shown.pixel, shown.light, 0)
-    radius, confidence = (
+    radius, *typical = (
         float(np.quantile(each, 0.5, weights=votes, method="inverted_cdf"))
-        for each in (found.expected_radii, found.confidences)
+        for each in (found.expected_radii, found.confidences, brightness)
     )
-    return Scale(radius, shown.light, float(votes.sum()), confidence)
+    return Scale(radius, shown.light, float(votes.sum()), *typical)
 
 
 def _is_uneven_light(found: Candidates, pixel: float) -> Array:
     """Which segments fill much of the image and run out of it on several sides, as glare does."""
-    labels = found.labels
-    sides = (labels[0], labels[-1], labels[:, 0], labels[:, -1])
-    touched = sum(np.bincount(side, minlength=len(found.radii) + 1)[1:] > 0 for side in sides)
-    return np.asarray((touched >= 2) & (found.radii / pixel > min(labels.shape) / 5))
+    return np.asarray((found.sides() >= 2) & (found.radii / pixel > min(found.labels.shape) / 5))

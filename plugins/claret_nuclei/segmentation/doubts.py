@@ -7,7 +7,7 @@ from claret_nuclei.network.detector import Detector
 from claret_nuclei.stack import Scene
 
 _SURE = 0.75
-"""A confidence. Of the held-out nuclei below it, about half are wrong."""
+"""A confidence. Of the segments below it in the training images, two in five are wrong."""
 _MOST_UNSURE = 1 / 3
 _FEWEST_PIXELS = 3
 """The radius below which the network misses many nuclei."""
