@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import tifffile
 
 from claret_nuclei import evaluate, simulate
@@ -28,7 +29,8 @@ def main():
         tifffile.imwrite(path, planes, shape=SHAPE, dtype="u2", metadata={"axes": "ZYX"})
         show_command(f"{SHAPE} with a report", "segment", path, "-o", out)
         found = len((out / "objects.csv").read_text().splitlines()) - 1
-        print(f"{found:,} nuclei found of {48 * NUCLEI_PER_PART:,}")
+        method = pd.read_csv(out / "images.csv").method[0]
+        print(f"{found:,} nuclei found of {48 * NUCLEI_PER_PART:,}, by the {method}")
         labels = tifffile.imread(out / "embryo_labels.tif", key=range(PART[0]))
         inner = labels[:, PART[1] : 2 * PART[1], PART[2] : 2 * PART[2]][:, ::-1, ::-1]
         print(f"F1 at IoU 0.5 in a part that spans blocks: {evaluate(inner, part.labels).f1_iou50}")

@@ -79,6 +79,18 @@ def test_hard_kinds_need_no_settings(kind):
     assert not found.doubts
 
 
+def test_hot_pixels_an_empty_margin_and_a_mask_change_nothing():
+    image, truth = pictures.bright_mitoses()
+    hot = np.where(np.random.default_rng(0).random(image.shape) < 0.003, 65535, image)
+    framed = np.pad(image[30:, 30:] + 3000, (30, 0))
+    for each, expected in (
+        (hot, truth),
+        (framed, np.pad(truth[30:, 30:], (30, 0))),
+        (image * (truth > 0), truth),
+    ):
+        assert evaluate(segment(each).labels(), expected).f1_iou50 == 1
+
+
 def test_the_number_of_cores_does_not_matter():
     results = []
     for jobs in (1, 2):

@@ -15,8 +15,8 @@ from claret_nuclei.network.maps import Maps
 from claret_nuclei.segmentation.splitting import ball_radius
 from claret_nuclei.segmentation.watershed import as_volume, steps_3d
 
-_INSIDE = 0.45
-"""A probability. On the training images, outlines are best just below one half."""
+_INSIDE = {2: 0.45, 3: 0.5}
+"""The probability that gives the best outlines in the training images, by their dimensions."""
 _STEPS = 16
 _STEP_LENGTH = 0.45
 """In radii. A longer step would overshoot the middle of a slender nucleus."""
@@ -62,7 +62,7 @@ def follow_flows(
 ) -> Candidates:
     """Group the voxels that probably lie in a nucleus."""
     shape, ndim = maps.probability.shape, len(spacing)
-    inside = np.flatnonzero(maps.probability > _INSIDE)
+    inside = np.flatnonzero(maps.probability > _INSIDE[ndim])
     flows = np.ascontiguousarray(maps.flows).reshape(ndim, -1)
     ends = _ends(inside, flows, as_volume(maps.radius), steps_3d(spacing))
     reached = np.zeros(shape, bool)

@@ -13,6 +13,8 @@ from claret_nuclei.network.resampling import resampled
 from claret_nuclei.network.unet import STRIDE, predict
 
 _PIXELS_AT_ONCE = 2**18
+_SHARP_PIXELS = 3
+"""Where slices are more of the network's pixels apart, the blurred side views count less."""
 _RADIUS_UNIT = 10
 """In pixels: the network gives the log of the radius over this."""
 
@@ -61,16 +63,18 @@ def volume_maps(
     shape = planes.shape[1:]
     probability, radius = np.zeros((2, *shape), np.float32)
     flows, weights = np.zeros((2, 3, *shape), np.float32)
-    for axis in range(3):
+    side = min(_SHARP_PIXELS * shown.pixel / spacing[0], 1) ** 2
+    for axis, share in enumerate(np.array([1, side, side], np.float32) / (1 + 2 * side)):
         others = [each for each in range(3) if each != axis]
         setting = [spacing[each] for each in others], shown, [corner[each] for each in others]
         found = np.moveaxis(_slice_maps(np.moveaxis(planes, axis + 1, 1), *setting), 1, axis + 1)
-        probability += found[0] / 3
+        found[0] *= share
+        probability += found[0]
         radius += found[0] * found[3]
         for component, flow in zip(others, found[1:3], strict=True):
             flows[component] += found[0] * flow
             weights[component] += found[0]
-    return Maps(probability, flows / (weights + 1e-6), radius / (3 * probability + 1e-6))
+    return Maps(probability, flows / (weights + 1e-6), radius / (probability + 1e-6))
 
 
 def _slice_maps(

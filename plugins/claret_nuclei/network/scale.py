@@ -27,7 +27,9 @@ _NOISE_SUPPORT = 0.2
 """Smoothed noise reaches about half of this."""
 _RIVAL_FACTOR, _RIVAL_SUPPORT = 3, 0.5
 """A size is a rival if it differs by this factor, and has this share of the best one's support."""
-_MARGIN = 1.5
+_CROSS_SECTION = 0.8
+"""The mean radius of a slice through a ball is π/4 of the ball's."""
+_MARGIN = 1.75
 """A less usual kind of light must have this many times the support of a more usual one."""
 
 
@@ -45,10 +47,8 @@ class Scale:
     """Both are those of a typical nucleus, the second as a share of the intensity range."""
     rival_radius: float | None = None
     """A very different size that the image bears out nearly as well."""
-
-    def is_convincing(self, pixel: float) -> bool:
-        """Whether the support is more than noise gets, in an image of this pixel size."""
-        return bool(self.support > _NOISE_SUPPORT * pixel**_SIZE_POWER)
+    convincing: bool = False
+    """Whether the support is more than noise gets."""
 
 
 def find_scale(planes: Array, spacing: Sequence[float], lights: Sequence[Light]) -> Scale | None:
@@ -62,6 +62,8 @@ def find_scale(planes: Array, spacing: Sequence[float], lights: Sequence[Light])
         found = _best_scale(light.with_bright_nuclei(slices), spacing[-2:], light)
         if found and (best is None or found.support > _MARGIN * best.support):
             best = found
+    if best and planes.ndim == 4:
+        return attrs.evolve(best, radius=best.radius / _CROSS_SECTION)
     return best
 
 
@@ -86,7 +88,8 @@ def _best_scale(slices: Array, spacing: Sequence[float], light: Light) -> Scale 
         tried.append(_scale_at(reduced(slices, np.divide(pixel, spacing).tolist()), pixel, light))
         pixel *= 2
     best = max(tried, key=lambda each: each.support)
-    if best.support < _LEAST_SUPPORT * max(spacing) ** _SIZE_POWER:
+    in_pixels = best.support / max(spacing) ** _SIZE_POWER
+    if in_pixels < _LEAST_SUPPORT:
         return None
     rivals = [
         each.radius
@@ -94,7 +97,8 @@ def _best_scale(slices: Array, spacing: Sequence[float], light: Light) -> Scale 
         if each.support > _RIVAL_SUPPORT * best.support
         and not 1 / _RIVAL_FACTOR < each.radius / best.radius < _RIVAL_FACTOR
     ]
-    return attrs.evolve(best, rival_radius=rivals[0] if rivals else None)
+    rival = rivals[0] if rivals else None
+    return attrs.evolve(best, rival_radius=rival, convincing=bool(in_pixels > _NOISE_SUPPORT))
 
 
 def _scale_at(slices: Array, pixel: float, light: Light) -> Scale:
@@ -109,16 +113,17 @@ def _scale_at(slices: Array, pixel: float, light: Light) -> Scale:
 def _in_slice(planes: Array, shown: Presentation) -> Scale:
     spacing = shown.pixel, shown.pixel
     found = follow_flows(image_maps(planes, spacing, shown), spacing)
-    brightness = np.clip(shown.normalized(found.means(planes[0])), 0.1, 1)
-    votes = found.confidences**_CONFIDENCE_POWER * brightness * found.radii**_SIZE_POWER
+    brightness = np.maximum(shown.normalized(found.means(planes[0])), 1e-3)
+    votes = found.confidences**_CONFIDENCE_POWER * found.radii**_SIZE_POWER
+    votes *= np.clip(brightness, 0.1, 1)
     votes[_is_uneven_light(found, shown.pixel)] = 0
     if not votes.any():
         return Scale(shown.pixel, shown.light, 0)
-    radius, *typical = (
+    radius, confidence, typical = (
         float(np.quantile(each, 0.5, weights=votes, method="inverted_cdf"))
         for each in (found.expected_radii, found.confidences, brightness)
     )
-    return Scale(radius, shown.light, float(votes.sum()), *typical)
+    return Scale(radius, shown.light, float(votes.sum()), confidence, typical)
 
 
 def _is_uneven_light(found: Candidates, pixel: float) -> Array:

@@ -35,4 +35,8 @@ def find_doubts(scene: Scene, nuclei: Nuclei, detector: Detector | None) -> tupl
         doubts.append(
             "The slices' distance is not known, and was taken as a pixel's. Give --spacing"
         )
+    elif detector and len(scene.shape) == 3 and scene.spacing[0] > detector.radius:
+        doubts.append(
+            "The slices are over a radius apart, so nuclei above each other may be joined"
+        )
     return tuple(doubts)
