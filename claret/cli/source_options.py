@@ -25,8 +25,9 @@ def source_options(command: str) -> Callable[[F], F]:
 
     def decorate(function: F) -> F:
         for found in reversed(declared.values()):
-            flag = f"--{found.name.replace('_', '-')}"
-            function = click.option(flag, default=None, help=found.help, **_form(found))(function)
+            flag = f"--{found.name.rstrip('_').replace('_', '-')}"
+            option = click.option(flag, found.name, default=None, help=found.help, **_form(found))
+            function = option(function)
         return function
 
     return decorate

@@ -16,6 +16,7 @@ from .storage.archive import load, save
 from .storage.checkpoints import Checkpoints
 from .storage.output import check_output, staged
 from .storage.state import Unavailable, Unsavable
+from .tables.axis import heading_positions
 from .tables.reader import read_table
 from .tables.suffixes import TABLE_SUFFIXES
 from .tables.table import Table, fold_case
@@ -38,6 +39,7 @@ __all__ = [
     "csv_text",
     "enclosing_grid",
     "fold_case",
+    "heading_positions",
     "image_stem",
     "is_image",
     "list_images",

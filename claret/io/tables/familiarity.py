@@ -33,6 +33,7 @@ class TrainingRange:
     @classmethod
     def of(cls, values: Array) -> "TrainingRange":
         """From (rows, features), in which NaN marks a missing value."""
+        values = np.where(np.isnan(values).all(axis=0), 0, values)
         scale = cls(np.nanmean(values, axis=0), np.nanstd(values, axis=0), 0, 0, 0)
         typical, overall, size = scale._summaries(values)
         return attrs.evolve(
@@ -54,6 +55,8 @@ class TrainingRange:
         varies = self.deviation > 1e-12 * np.abs(self.mean)
         z = np.abs(values - self.mean)[:, varies] / self.deviation[varies]
         z = z if varies.any() else np.zeros((len(values), 1))
+        z[np.isnan(z).all(axis=1)] = 0
+        values = np.where(np.isnan(values).all(axis=1, keepdims=True), 0, values)
         median = np.nanmedian if np.isnan(z).any() else np.median
         with np.errstate(over="ignore"):
             overall, size = (np.sqrt(np.nanmean(np.square(each), axis=1)) for each in (z, values))

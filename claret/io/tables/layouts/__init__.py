@@ -1,0 +1,1 @@
+"""Files as researchers save them, turned into one table with a row per sample."""
