@@ -3,7 +3,7 @@ from .base.comparison import Comparison, Correction, PairTest
 from .base.component import Component, Parameter, create, linear, logarithmic, parameter
 from .base.data import Array, Block, Samples, Split, patient_weights
 from .base.predictions import Predictions
-from .base.preprocessor import LearningPreprocessor, Preprocessor, Transform
+from .base.preprocessor import LearningPreprocessor, Preprocessor, SupervisedPreprocessor, Transform
 from .base.source import Answer, BlockPrediction, DataSource
 from .base.statistic import Statistic
 from .base.storage import Archive, LoadFunctor, SaveFunctor
@@ -25,7 +25,9 @@ from .suite.classifier_manager import ClassifierManager
 from .suite.contender import Contender
 from .suite.data.opening import Data, from_arrays, open_data
 from .suite.data.task import Task
+from .suite.ensemble import Ensemble
 from .suite.estimator import ClaretClassifier
+from .suite.imputation import Imputation
 from .suite.parameter_manager import ClassifierParameterManager
 from .suite.preprocessor_manager import PreprocessorManager
 from .suite.preprocessors import Identity, Scaling, Svd, Whitening
@@ -36,6 +38,7 @@ from .suite.train_test_suite import TrainTestSuite
 from .suite.training.calibration import fit_logistic
 from .suite.training.fitting import Fit, Recipe, fit_classifier
 from .suite.training.trained import TrainedClassifier
+from .suite.tuned_step import tuned
 
 __all__ = [
     "Aborted",
@@ -56,9 +59,11 @@ __all__ = [
     "Correction",
     "Data",
     "DataSource",
+    "Ensemble",
     "Estimate",
     "Fit",
     "Identity",
+    "Imputation",
     "InputError",
     "LearningPreprocessor",
     "LoadFunctor",
@@ -80,6 +85,7 @@ __all__ = [
     "Statistic",
     "StatsDataManager",
     "Study",
+    "SupervisedPreprocessor",
     "Svd",
     "Task",
     "TrainTestSuite",
@@ -101,6 +107,7 @@ __all__ = [
     "patient_weights",
     "suite_from",
     "suite_path",
+    "tuned",
     "using",
     "wilson_interval",
     "write_report",

@@ -23,7 +23,9 @@ def claret_kinds() -> list[Kind]:
 
 
 _COMPONENTS = {
+    "classifier": [("ensemble", "suite.ensemble:Ensemble", "The mean of other classifiers")],
     "preprocessor": [
+        ("impute", "suite.imputation:Imputation", "Fills in missing values"),
         ("identity", "suite.preprocessors:Identity", "Leaves the values as they are"),
         ("whitening", "suite.preprocessors:Whitening", "Zero mean and unit variance per channel"),
         ("svd", "suite.preprocessors:Svd", "Projects on the leading singular vectors"),
@@ -48,7 +50,7 @@ _COMPONENTS = {
         ("holm", "stats.corrections:Holm", "Holm's step-down method"),
         ("hochberg", "stats.corrections:Hochberg", "Hochberg's step-up method"),
     ],
-    "source": [("table", "io.tables.source:TableSource", "Tables: .csv, .tsv, .gz or .xlsx")],
+    "source": [("table", "io.tables.source:TableSource", "Tables, and folders of spectra")],
     "image-format": [
         ("tiff", "io.images.formats.tiff:Tiff", "TIFF, OME-TIFF and ImageJ's TIFF"),
         ("nifti", "io.images.formats.nifti:Nifti", "NIfTI"),
@@ -103,7 +105,8 @@ def claret_stored_classes() -> dict[str, str]:
         "Split": "claret.base.data:Split",
         "Predictions": "claret.base.predictions:Predictions",
         "Unavailable": "claret.io.storage.state:Unavailable",
-        "Columns": "claret.io.tables.source:Columns",
+        "Columns": "claret.io.tables.columns:Columns",
+        "Transposition": "claret.io.tables.layouts.transposed:Transposition",
         "TrainingRange": "claret.io.tables.familiarity:TrainingRange",
         "AllPairsClassifierStats": "claret.stats.results:AllPairsClassifierStats",
         "Estimate": "claret.stats.results:Estimate",
@@ -112,6 +115,7 @@ def claret_stored_classes() -> dict[str, str]:
         "SingleFoldStats": "claret.stats.results:SingleFoldStats",
         "Winner": "claret.stats.results:Winner",
         "Tuning": "claret.suite.parameter_manager:Tuning",
+        "Filling": "claret.suite.imputation:Filling",
         "Projection": "claret.suite.preprocessors:Projection",
         "Scaling": "claret.suite.preprocessors:Scaling",
         "Channels": "claret.suite.results.records:Channels",

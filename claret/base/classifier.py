@@ -19,6 +19,8 @@ class Classifier(Component):
     """If true, it is only ever given two classes, and more are handled one against all."""
     own_features: ClassVar[bool] = False
     """If true, its `preprocessors` replace the suite's instead of following them."""
+    uses_weights: ClassVar[bool | None] = None
+    """Whether `fit` heeds the rows' weights. If not, it gets rows drawn by them. None: try it."""
     tuning_tolerance: ClassVar[float] = 1e-6
     """How far `held_out_scores` may be from fitting and scoring: RMS error over the spread."""
 
@@ -40,6 +42,10 @@ class Classifier(Component):
     def preprocessors(self) -> Sequence[Preprocessor]:
         """The steps that this classifier wants before it."""
         return ()
+
+    def after(self, steps: Sequence[Preprocessor]) -> Self:
+        """This classifier as it should run behind these steps."""
+        return self
 
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         """The values to try on data of this size. On a tie the earlier value wins."""

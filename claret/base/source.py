@@ -29,11 +29,16 @@ class Answer:
     """Whether the study judged patients, so that the answer should be one per patient too."""
     threshold: float | None = None
     """Of two classes, the probability above which the positive one is called."""
+    instead_of: str | None = None
+    """The study's best classifier, if that could not be saved and this one stands in."""
 
     def cautions(self) -> list[str]:
         """What to tell whoever reads the answer."""
         doubt = f"The study did not show that {self.classifier} tells {listed(self.classes)} apart."
-        return [] if self.beats_guessing else [doubt]
+        stand_in = (
+            f"{self.instead_of} did best but could not be saved, so {self.classifier} predicts."
+        )
+        return ([] if self.beats_guessing else [doubt]) + ([stand_in] if self.instead_of else [])
 
     def columns(self) -> dict[str, Any]:
         """``label`` and one ``p_<class>`` per class."""
@@ -65,7 +70,7 @@ class DataSource(Component):
     def replace(self, **values: Any) -> Self:
         """The commands offer the options of all sources, so the message names an option."""
         if foreign := [name for name in values if name not in self.parameters()]:
-            option = foreign[0].replace("_", "-")
+            option = foreign[0].rstrip("_").replace("_", "-")
             raise InputError(f"--{option} does not go with a {self.registered_name()}")
         return super().replace(**values)
 

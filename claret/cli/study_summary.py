@@ -12,7 +12,7 @@ from claret.suite.study import Study
 
 def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
     """The findings and the files written. The status is 1 if an acceptance limit is missed."""
-    lines = []
+    lines = [*study.notes, ""] if study.notes else []
     for name, task in study.tasks.items():
         columns = [task.titles[key] for key in dict.fromkeys([task.metric, *HEADLINE])]
         lines += [
@@ -31,7 +31,6 @@ def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
             "",
         ]
     lines += [
-        *study.notes,
         *(f"Wrote the {what}: {path}" for what, path in written.items() if path),
     ]
     return Summary({**study.summary(), **written}, lines, 0 if study.passed else 1)

@@ -9,19 +9,29 @@ import numpy as np
 
 from claret.base.data import Array, Block, Samples, patient_weights
 from claret.base.predictions import Predictions
-from claret.errors import Aborted, describe
-from claret.io.storage.state import Unavailable
+from claret.errors import Aborted, InputError, describe
+from claret.io.storage.state import Encoder, Unavailable, Unsavable
 from claret.runtime import generator
 from claret.suite.contender import Contender
 from claret.suite.data.fold_plan import FoldPlan
 from claret.suite.data.rows import LabeledRows, block_or_raise, real_features
 from claret.suite.data.task import Selection
+from claret.suite.ensemble import Ensemble
+from claret.suite.imputation import Imputation
 from claret.suite.parameter_manager import Tuning, plain
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
 from claret.suite.results.records import Channels, FinalModel, Pipeline
-from claret.suite.training.fitting import FoldFeatures, Recipe, tune_and_fit, tune_by_own_estimate
+from claret.suite.training.candidates import FoldFeatures
+from claret.suite.training.fitting import (
+    Recipe,
+    calibrate_held_out,
+    tune_and_fit,
+    tune_by_own_estimate,
+)
 from claret.suite.training.importance import channel_importances
 from claret.suite.training.stored_rows import holds_rows
+from claret.suite.training.trained import TrainedClassifier
+from claret.suite.tuned_step import plain_step
 
 ALL_ROWS = -1
 FIRST_FOLD_TUNING = -2
@@ -49,6 +59,8 @@ class FoldOutcome:
     predictions: Predictions | None = None
     """For the fold's rows, used and set aside, in their order."""
     final: FinalModel | None = None
+    inner_evidence: Array | None = None
+    """For an ensemble: a member's calibrated log odds on the inner folds."""
 
 
 @attrs.frozen(eq=False)
@@ -75,6 +87,25 @@ class ClassifierManager:
     preprocessors: PreprocessorManager
     equal_patients: bool = True
 
+    @property
+    def ensembles(self) -> dict[str, Ensemble]:
+        """The classifiers that are combined from others' outcomes."""
+        classifiers = ((name, each.classifier) for name, each in self.contenders.items())
+        return {name: each for name, each in classifiers if isinstance(each, Ensemble)}
+
+    def chain(self, classifier: str) -> Chain:
+        """A classifier's steps, with an imputation before the first that cannot take the gaps."""
+        chain = self.contenders[classifier].chain(self.shared)
+        start = len(fixed := fixed_part(chain))
+        if not np.isnan(block_or_raise(self.rows.nodes[fixed]).values).any():
+            return chain
+        for number, step in enumerate(map(plain_step, chain[start:]), start):
+            if isinstance(step, Imputation):
+                return chain
+            if not step.takes_missing:
+                return (*chain[:number], Imputation(), *chain[number:])
+        return (*chain, Imputation())
+
     def held_out_rows(self, fold: int, repeat: int = 0) -> Array:
         """The rows that a fold's models are asked about."""
         asked = self.selection.used | self.selection.set_aside
@@ -91,18 +122,16 @@ class ClassifierManager:
 
     def _run(self, job: FoldJob) -> FoldOutcome:
         start, contender = time.perf_counter(), self.contenders[job.classifier]
-        chain = contender.chain(self.shared)
+        chain = self.chain(job.classifier)
         fixed = fixed_part(chain)
         block = block_or_raise(self.rows.nodes[fixed])
-        layout = Block(
-            np.empty((0, block.values.shape[1])), block.channels, block.axis, block.axis_unit
-        )
-        features = FoldFeatures(chain[len(fixed) :], layout, self.preprocessors)
+        features = FoldFeatures(chain[len(fixed) :], _layout(block), self.preprocessors)
         used = self.selection.used
         split = self.design.split(max(job.fold, 0), used, job.repeat)
         rows = used if job.fold == ALL_ROWS else split.train
         training = self._samples(block, rows)
-        parameters = contender.parameters
+        behind = contender.classifier.after([plain_step(step) for step in chain])
+        parameters = attrs.evolve(contender.parameters, classifier=behind)
         if job.fold == FIRST_FOLD_TUNING:
             chosen, tuning = tune_by_own_estimate(parameters, training, features)
             return FoldOutcome(chosen, tuning, time.perf_counter() - start)
@@ -120,17 +149,77 @@ class ClassifierManager:
                 importances=channel_importances(trained, training.features, generator("channels")),
                 threshold=trained.rule.threshold(self.recipe.positive),
                 holds_rows=holds_rows(trained, training.features),
+                unsavable=reason or _why_unsavable(Pipeline(fixed, trained)),
             )
         else:
             test = self._samples(block, self.held_out_rows(job.fold, job.repeat))
             scores = trained.scores(test.features)
             predictions = trained.rule.predictions(scores, test, job.fold, self.recipe.positive)
-        return FoldOutcome(fit.chosen, fit.tuning, time.perf_counter() - start, predictions, final)
+        is_member = any(job.classifier in each.members for each in self.ensembles.values())
+        evidence, seconds = (
+            fit.held_out_evidence if is_member else None,
+            time.perf_counter() - start,
+        )
+        return FoldOutcome(fit.chosen, fit.tuning, seconds, predictions, final, evidence)
+
+    def combine(self, job: FoldJob, members: Sequence[FoldOutcome]) -> FoldOutcome:
+        """An ensemble's outcome, from those of its members on the same rows."""
+        start, ensemble = time.perf_counter(), self.ensembles[job.classifier]
+        used, no_values = self.selection.used, Block(np.empty((len(self.selection.used), 0)))
+        rows = used if job.fold == ALL_ROWS else self.design.split(job.fold, used, job.repeat).train
+        inner = np.mean([np.asarray(member.inner_evidence) for member in members], axis=0)
+        rule = calibrate_held_out(_as_scores(inner), self._samples(no_values, rows), self.recipe)
+        tuning = Tuning(({},), np.full(1, np.nan), self.recipe.metric.registered_name(), 0)
+        if job.fold != ALL_ROWS:
+            test = self._samples(no_values, self.held_out_rows(job.fold, job.repeat))
+            odds = np.mean(
+                [each.predictions.scores for each in members if each.predictions], axis=0
+            )
+            predictions = rule.predictions(_as_scores(odds), test, job.fold, self.recipe.positive)
+            return FoldOutcome({}, tuning, time.perf_counter() - start, predictions)
+        finals = [member.final for member in members if member.final]
+        pipelines = [each.pipeline for each in finals if isinstance(each.pipeline, Pipeline)]
+        reason = next(
+            (f"of its member: {each.unsavable}" for each in finals if each.unsavable), None
+        )
+        # The members branch where their chains part, and each runs its own rest.
+        before_all = (n for n in self.rows.nodes if all(p.fixed[: len(n)] == n for p in pipelines))
+        if (fixed := max(before_all, key=len, default=None)) is None:
+            raise InputError("its members must share the suite's preprocessors")
+        block = block_or_raise(self.rows.nodes[fixed])
+        models = [
+            attrs.evolve(
+                each.trained,
+                layout=_layout(block),
+                steps=[*each.fixed[len(fixed) :], *each.trained.steps],
+            )
+            for each in pipelines
+        ]
+        trained = TrainedClassifier(_layout(block), [], ensemble, [models], rule)
+        alike = [
+            each.importances
+            for each in finals
+            if each.importances.shape == finals[0].importances.shape
+        ]
+        importances = np.mean(alike, axis=0)
+        final = FinalModel(
+            pipeline=Pipeline(fixed, trained)
+            if len(pipelines) == len(finals)
+            else Unavailable(reason or ""),
+            parameters={"members": list(ensemble.members)},
+            channels=finals[0].channels,
+            importances=importances / (importances.max() or 1),
+            threshold=rule.threshold(self.recipe.positive),
+            holds_rows=any(each.holds_rows for each in finals),
+            unsavable=reason,
+        )
+        return FoldOutcome({}, tuning, time.perf_counter() - start, None, final)
 
     def _samples(self, block: Block, rows: Array) -> Samples:
         labels = self.selection.labels[rows]
         everything = len(labels) == len(block.values)  # needs no copy
-        features = real_features(block if everything else block.with_values(block.values[rows]))
+        taken = block if everything else block.with_values(block.values[rows])
+        features = real_features(taken, allow_missing=bool(block.meta.get("has_gaps")))
         classes = len(self.selection.classes)
         patients = self.design.patients[rows]
         return Samples(features, labels, patients, self._weights(labels, patients), classes)
@@ -146,3 +235,20 @@ class ClassifierManager:
         found = joined.take(order[wanted[rows[order]]])
         weights = self._weights(found.labels, found.patients)
         return attrs.evolve(found, weights=weights, by_site=self.design.by_site)
+
+
+def _layout(block: Block) -> Block:
+    return Block(np.empty((0, block.values.shape[1])), block.channels, block.axis, block.axis_unit)
+
+
+def _as_scores(evidence: Array) -> Array:
+    """Log odds as `TrainedClassifier.scores` gives them: for two classes, their difference."""
+    return evidence - evidence[:, ::-1] if evidence.shape[1] == 2 else evidence
+
+
+def _why_unsavable(pipeline: Pipeline) -> str | None:
+    try:
+        Encoder().encode(pipeline, "")
+    except Unsavable as error:
+        return str(error)
+    return None

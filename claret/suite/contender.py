@@ -10,6 +10,7 @@ from claret.base.component import Component, create
 from claret.errors import InputError
 from claret.suite.parameter_manager import ClassifierParameterManager
 from claret.suite.preprocessor_manager import Chain
+from claret.suite.tuned_step import tuned
 
 
 def component(kind: str, what: Any) -> Any:
@@ -26,7 +27,7 @@ def component(kind: str, what: Any) -> Any:
 
 def chain_of(steps: Iterable[Any]) -> Chain:
     """Preprocessors from their names, their classes or themselves."""
-    return tuple(component("preprocessor", step) for step in steps)
+    return tuple(tuned(component("preprocessor", step)) for step in steps)
 
 
 @attrs.frozen(init=False)
@@ -64,4 +65,5 @@ class Contender:
         """All steps between a block and this classifier."""
         if self.preprocessors is not None:
             return self.preprocessors
-        return (*(() if self.classifier.own_features else shared), *self.classifier.preprocessors())
+        own = chain_of(self.classifier.preprocessors())
+        return own if self.classifier.own_features else (*shared, *own)

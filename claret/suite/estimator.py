@@ -17,7 +17,8 @@ from claret.suite.contender import Contender
 from claret.suite.data.rows import real_features
 from claret.suite.preprocessor_manager import Chain, apply
 from claret.suite.study import Study
-from claret.suite.training.fitting import FoldFeatures, fit_classifier
+from claret.suite.training.candidates import FoldFeatures
+from claret.suite.training.fitting import fit_classifier
 
 
 class ClaretClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -45,6 +45,8 @@ class ClassifierParameterManager:
     fixed: frozenset[str] = attrs.field(
         default=attrs.Factory(lambda self: self.classifier.given, takes_self=True)
     )
+    step_values: Mapping[str, Any] = attrs.field(factory=dict)
+    """Values of the preprocessors' parameters that are settled, named as ``select.keep``."""
 
     def __attrs_post_init__(self) -> None:
         if math.prod(map(len, self.grid.values())) > MOST_CANDIDATES:
@@ -66,4 +68,7 @@ class ClassifierParameterManager:
 
     def settled(self, values: Mapping[str, Any]) -> "ClassifierParameterManager":
         """With nothing left to tune."""
-        return attrs.evolve(self, grid={name: [value] for name, value in values.items()})
+        own = {name: [value] for name, value in values.items() if "." not in name}
+        return attrs.evolve(
+            self, grid=own, step_values={n: values[n] for n in values if n not in own}
+        )

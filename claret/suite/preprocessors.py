@@ -1,5 +1,7 @@
 """The built-in preprocessors."""
 
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -12,6 +14,8 @@ from claret.base.preprocessor import LearningPreprocessor, Preprocessor
 class Identity(Preprocessor):
     """Leaves the values as they are."""
 
+    takes_missing = True
+
     def transform(self, block: Block) -> Block:
         return block
 
@@ -20,6 +24,7 @@ class Identity(Preprocessor):
 class Scaling:
     """Shifts and scales each channel to zero mean and unit variance; a constant one to zero."""
 
+    channelwise: ClassVar[bool] = True
     mean: Array
     factor: Array
 

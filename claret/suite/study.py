@@ -154,7 +154,13 @@ class Study:
             pipeline = self.pipeline(name, chosen)
             proven = task.beats_guessing(chosen)
             models[name] = _Model(
-                chosen, task.classes, task.positive, pipeline, proven, task.per_patient
+                chosen,
+                task.classes,
+                task.positive,
+                pipeline,
+                proven,
+                task.per_patient,
+                task.winner.name if chosen == task.fallback and not classifier else None,
             )
         parts = Data(reader.source, origin).parts(labeled=False)
         return list(parallel_map(_predict, parts, (reader, models), "Predicting").values())
@@ -211,6 +217,7 @@ class _Model:
     pipeline: Pipeline
     beats_guessing: bool
     per_patient: bool
+    instead_of: str | None
 
 
 def _predict(
@@ -222,7 +229,8 @@ def _predict(
     answers = {}
     for task, model in models.items():
         trained = model.pipeline.trained
-        features = real_features(block_or_raise(branches[model.pipeline.fixed]))
+        block = block_or_raise(branches[model.pipeline.fixed])
+        features = real_features(block, allow_missing=bool(block.meta.get("has_gaps")))
         shares = trained.probabilities(features)
         decisions = trained.rule.decisions(shares)
         answers[task] = Answer(
@@ -234,5 +242,6 @@ def _predict(
             model.beats_guessing,
             model.per_patient,
             trained.rule.threshold(model.classes.index(model.positive)),
+            model.instead_of,
         )
     return BlockPrediction(block_or_raise(branches[reader.shared]), answers)

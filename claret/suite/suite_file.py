@@ -6,13 +6,14 @@ from typing import Any, get_origin
 
 import attrs
 
-from claret.base.component import Parameter, create, linear, logarithmic
+from claret.base.component import Component, Parameter, create, linear, logarithmic
 from claret.errors import InputError, listed, naming
 from claret.io.toml import read_toml, structure
 from claret.registry import installed
 from claret.suite.contender import Contender
 from claret.suite.data.task import Task
 from claret.suite.train_test_suite import TrainTestSuite
+from claret.suite.tuned_step import tuned
 
 
 @attrs.frozen
@@ -73,7 +74,21 @@ def _components(kind: str, entries: Any) -> list[Any]:
     if not isinstance(entries, list):
         raise InputError(f"{kind}s must be a list")
     tables = [dict(entry) if isinstance(entry, dict) else {"name": entry} for entry in entries]
-    return [create(kind, _name(table.pop("name", "")), **table) for table in tables]
+    made = []
+    for values in tables:
+        plain = create(kind, name := _name(values.pop("name", "")))
+        grid = _take_grid(name, plain, values) if kind == "preprocessor" else {}
+        made.append(tuned(plain.replace(**values), grid) if grid else plain.replace(**values))
+    return made
+
+
+def _take_grid(name: str, component: Component, values: dict[str, Any]) -> dict[str, Any]:
+    """Move the values that are lists or ranges to try out of `values`."""
+    return {
+        key: _grid(f"{name}.{key}", values.pop(key))
+        for key, declared in component.parameters().items()
+        if _is_grid(values.get(key), declared)
+    }
 
 
 def _name(value: object) -> str:
@@ -81,12 +96,10 @@ def _name(value: object) -> str:
 
 
 def _contender(name: str, table: Mapping[str, Any]) -> Contender:
-    values, grid = dict(table), {}
+    values = dict(table)
     classifier = create("classifier", _name(values.pop("use", name)))
     steps = values.pop("preprocessors", None)
-    for key, declared in classifier.parameters().items():
-        if _is_grid(values.get(key), declared):
-            grid[key] = _grid(f"{name}.{key}", values.pop(key))
+    grid = _take_grid(name, classifier, values)
     chain = None if steps is None else _components("preprocessor", steps)
     return Contender(classifier.replace(**values), grid, name, chain)
 

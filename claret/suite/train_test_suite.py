@@ -4,7 +4,6 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from importlib import metadata
 from typing import Any
 
 import attrs
@@ -14,6 +13,7 @@ from claret.base.comparison import PairTest
 from claret.base.component import Parameter
 from claret.base.statistic import Statistic
 from claret.errors import ClaretWarning, InputError, listed
+from claret.io.tables.source import TableSource
 from claret.registry import installed
 from claret.runtime import say, using
 from claret.stats.auc import Auc
@@ -24,14 +24,14 @@ from claret.suite.data.fold_plan import MOST_FOLDS, MOST_REPEATS, FoldPlan
 from claret.suite.data.opening import Data, open_data, origin_of
 from claret.suite.data.rows import LabeledRows, read_rows
 from claret.suite.data.task import Selection, Task
+from claret.suite.ensemble import Ensemble
 from claret.suite.parameter_manager import plain
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
 from claret.suite.results.evaluation import TaskEvaluation, in_words
+from claret.suite.results.versions import versions
 from claret.suite.study import Reader, Study
 from claret.suite.training.fitting import Recipe
 from claret.suite.training.schedule import run_jobs
-
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "libsvm-official", "statsmodels", "h5py")
 
 
 def _contenders(entries: Iterable[Any]) -> tuple[Contender, ...]:
@@ -160,6 +160,22 @@ class TrainTestSuite:
                 warnings.warn(failure, ClaretWarning, stacklevel=2)
         return study
 
+    def _contenders(self) -> dict[str, Contender]:
+        """The classifiers, and the members of ensembles that are not compared themselves."""
+        found = {contender.name: contender for contender in self.classifiers}
+        for contender in self.classifiers:
+            if isinstance(ensemble := contender.classifier, Ensemble):
+                if contender.parameters.grid:
+                    raise InputError(f"{contender.name}: an ensemble takes no grid. List several")
+                for name in ensemble.members:
+                    if name not in found:
+                        found[name] = Contender(
+                            name, name=name, preprocessors=contender.preprocessors
+                        )
+                    if isinstance(found[name].classifier, Ensemble):
+                        raise InputError(f"{contender.name}: an ensemble cannot be a member")
+        return found
+
     def _kept_models(self) -> list[str]:
         names = {each.name.casefold(): each.name for each in self.classifiers}
         wanted = names if self.keep_models is None else self.keep_models
@@ -171,11 +187,14 @@ class TrainTestSuite:
 
     def _run(self, data: Data, test: Data | None, seed: int) -> Study:
         start, shared = time.perf_counter(), fixed_part(self.preprocessors)
-        chains = [contender.chain(self.preprocessors) for contender in self.classifiers]
-        tree = PreprocessorManager([shared, *chains])
+        chains = [contender.chain(self.preprocessors) for contender in self._contenders().values()]
+        as_read: list[Chain] = [()] if test and isinstance(data.source, TableSource) else []
+        tree = PreprocessorManager([shared, *chains, *as_read])
         kept = self._kept_models()
         say("Reading and preprocessing")
         rows = read_rows(data, test, tree, shared)
+        for sentence in data.source.describe(rows.memory):
+            say(sentence)
         managers, notes = self._managers(rows, tree)
         say("Training and testing")
         outcomes = run_jobs(managers, tune_once=self.tuning == "thesis")
@@ -186,12 +205,11 @@ class TrainTestSuite:
         )
         tasks = {}
         for task, manager in managers.items():
-            by_classifier: dict[str, Any] = {name: {} for name in manager.contenders}
+            by_classifier: dict[str, Any] = {each.name: {} for each in self.classifiers}
             for (owner, name, fold, repeat), outcome in outcomes.items():
-                if owner == task:
+                if owner == task and name in by_classifier:
                     by_classifier[name][fold, repeat] = outcome
             tasks[task] = judge.result(manager, by_classifier)
-        distributions = dict.fromkeys([*installed().packages.values(), *_LIBRARIES])
         return Study(
             reader=Reader(data.source, rows.memory, shared),
             tasks=tasks,
@@ -199,14 +217,14 @@ class TrainTestSuite:
             unit=unit,
             notes=(*data.source.describe(rows.memory), *rows.notes, *notes),
             seed=seed,
-            versions={name: metadata.version(name) for name in distributions},
+            versions=versions(),
             seconds=time.perf_counter() - start,
         )
 
     def _managers(
         self, rows: LabeledRows, tree: PreprocessorManager
     ) -> tuple[dict[str, ClassifierManager], list[str]]:
-        contenders = {contender.name: contender for contender in self.classifiers}
+        contenders = self._contenders()
         managers, notes = {}, []
         for name, task in (self.tasks or dict.fromkeys(rows.common.labels, Task())).items():
             try:

@@ -11,8 +11,9 @@ from claret.base.data import Array, Samples, Split
 from claret.stats.roc import auc
 from claret.suite.data.folds import inner_splits
 from claret.suite.parameter_manager import ClassifierParameterManager
-from claret.suite.preprocessor_manager import apply
+from claret.suite.preprocessor_manager import PreprocessorManager
 from claret.suite.training import one_vs_all
+from claret.suite.tuned_step import variants
 from claret.testing import examples
 from claret.testing.contract import reloaded, require, require_thread_safe, require_unchanged, same
 
@@ -21,8 +22,9 @@ def _samples(classifier: Classifier, classes: int = 2, seed: int = 0) -> Samples
     """As the classifier would get them: after its preprocessors, unless those need other input."""
     samples = examples.samples(classes, seed)
     steps = () if classifier.own_features else classifier.preprocessors()
-    block = apply(steps, examples.block().with_values(samples.features))
-    return attrs.evolve(samples, features=block.values)
+    chain, layout = variants(tuple(steps))[0][1], examples.block().with_values(samples.features)
+    prepared = PreprocessorManager().prepare(chain, layout, samples, b"")
+    return attrs.evolve(samples, features=prepared.training.values)
 
 
 def _fit(classifier: Classifier, samples: Samples, seed: int = 0) -> list[Any]:

@@ -2,8 +2,13 @@
 
 import numpy as np
 
-from claret.base.data import Block
-from claret.base.preprocessor import LearningPreprocessor, Preprocessor, Transform
+from claret.base.data import Block, Samples
+from claret.base.preprocessor import (
+    LearningPreprocessor,
+    Preprocessor,
+    SupervisedPreprocessor,
+    Transform,
+)
 from claret.testing import examples
 from claret.testing.contract import reloaded, require, require_thread_safe, require_unchanged, same
 
@@ -13,7 +18,18 @@ def _block(step: Preprocessor, seed: int = 0) -> Block:
 
 
 def _fitted(step: Preprocessor) -> Transform:
+    if isinstance(step, SupervisedPreprocessor):
+        block = _block(step, seed=9)
+        return step.fit_labeled(block, Samples.of(block.values, np.arange(len(block.values)) % 2))
     return step.fit(_block(step, seed=9)) if isinstance(step, LearningPreprocessor) else step
+
+
+def _transformed(step: Preprocessor, block: Block) -> Block:
+    """After a fit on the same block, if the step learns."""
+    if isinstance(step, SupervisedPreprocessor):
+        samples = Samples.of(block.values, np.arange(len(block.values)) % 2)
+        return step.fit_labeled(block, samples).transform(block)
+    return step.transform(block)
 
 
 def shapes(step: Preprocessor) -> None:
@@ -41,12 +57,12 @@ def determinism(step: Preprocessor) -> None:
 
 def inputs_unchanged(step: Preprocessor) -> None:
     """Branches of the tree share their input."""
-    require_unchanged(_block(step), step.transform, "transform()")
+    require_unchanged(_block(step), lambda block: _transformed(step, block), "transform()")
 
 
 def thread_safety(step: Preprocessor) -> None:
     """Blocks and folds run side by side."""
-    require_thread_safe(lambda seed: step.transform(_block(step, seed)).values)
+    require_thread_safe(lambda seed: _transformed(step, _block(step, seed)).values)
 
 
 def round_trip(step: Preprocessor) -> None:

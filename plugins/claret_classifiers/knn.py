@@ -33,6 +33,8 @@ class Neighbors:
 class Knn(Classifier):
     """Votes among the nearest training rows, by Euclidean distance after whitening."""
 
+    uses_weights = True
+
     k: int = parameter(15, "How many neighbors vote", grid=(101, 51, 25, 15, 9, 5, 3), minimum=1)
 
     def preprocessors(self) -> Sequence[Preprocessor]:

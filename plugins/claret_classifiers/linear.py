@@ -30,6 +30,8 @@ def signs(samples: Samples) -> Array:
 class LinearClassifier(Classifier):
     """A subclass solves for all candidates at once."""
 
+    uses_weights = True
+
     @abstractmethod
     def solve(self, scaled: Samples, candidates: Sequence[Self]) -> list[tuple[Array, Array]]:
         """Each candidate's (channels, columns) weights and its offsets."""

@@ -20,6 +20,8 @@ class Gaussians:
 class NaiveBayes(Classifier):
     """Every channel is an independent Gaussian within each class."""
 
+    uses_weights = True
+
     smoothing: float = parameter(
         1e-6, "The share of a channel's overall variance that is added to each class's", above=0
     )

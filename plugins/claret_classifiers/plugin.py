@@ -19,7 +19,7 @@ _CLASSIFIERS = [
     ("sklearn", "scikit.adapter:SklearnEstimator", "Any scikit-learn estimator, from Python"),
 ]
 _SUITES = [
-    ("default", "For tables: all seven built-in classifiers"),
+    ("default", "For tables: imputation, a log of skewed features, and ten classifiers"),
     ("thesis", "For tables: the four classifiers and grids of Kaster (2011), table 2.1"),
 ]
 

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array
 
 from claret.base.data import Array, Block
 from claret.errors import InputError, listed
+from claret.suite.data.rounded_copies import rounded_copies
 
 _LOG_ODDS_AGAINST_CHANCE = 15.0
 """How unlikely an equal pair must be anywhere in the table. It is far beyond the usual levels,
@@ -21,6 +22,7 @@ def digests(values: Array) -> Array:
     """(rows,) 64-bit numbers, equal for rows that are equal in single precision."""
     with np.errstate(over="ignore"):
         single = np.ascontiguousarray(values, "<c8" if np.iscomplexobj(values) else "<f4") + 0
+    single[np.isnan(single)] = np.nan  # it has several bit patterns
     joined = b"".join(hashlib.blake2b(row.tobytes(), digest_size=8).digest() for row in single)
     return np.frombuffer(joined, "<u8")
 
@@ -65,19 +67,8 @@ def join_copies(block: Block, names: Array, in_test_set: Array) -> tuple[Block, 
     if not copies.size:
         return block, []
 
-    def place(row: int) -> str:
-        where = "" if block.positions is None else ", ".join(map(str, block.positions[row]))
-        return f"{names[row]} row {where or row}"
-
-    def pairs(rows: Array) -> str:
-        return listed((f"{place(row)} = {place(original[row])}" for row in rows), 4)
-
     if (leaked := copies[across[copies]]).size:
-        raise InputError(
-            f"{len(leaked):,} of the {in_test_set.sum():,} test rows are copies of training rows: "
-            f"{pairs(leaked)}. A test on them says nothing of new patients. Remove their patients "
-            "from one of the sets"
-        )
+        raise _leak("copies", block, names, in_test_set, leaked, original[leaked])
     from scipy.sparse.csgraph import connected_components
 
     known, number = np.unique(patients, return_inverse=True)
@@ -86,8 +77,37 @@ def join_copies(block: Block, names: Array, in_test_set: Array) -> tuple[Block, 
     joined = connected_components(links, directed=False)[1]
     leaders = known[np.unique(joined, return_index=True)[1]]
     note = (
-        f"{len(copies):,} rows are copies of rows of other patients: {pairs(copies)}. Patients who "
+        f"{len(copies):,} rows are copies of rows of other patients: "
+        f"{_pairs(block, names, copies, original[copies])}. Patients who "
         "share a row count as one, so that no row is tested on its copy. Check them, and remove "
         "the copies."
     )
     return attrs.evolve(block, patients=leaders[joined[number]]), [note]
+
+
+def refuse_rounded_copies(block: Block, names: Array, in_test_set: Array) -> None:
+    """Refuse test rows that are training rows with more or fewer digits. See `join_copies`."""
+    if np.iscomplexobj(block.values) or not in_test_set.any():
+        return
+    copies, originals = rounded_copies(block.values[~in_test_set], block.values[in_test_set])
+    if copies.size:
+        rows = np.flatnonzero(in_test_set)[copies], np.flatnonzero(~in_test_set)[originals]
+        raise _leak("rounded copies", block, names, in_test_set, *rows)
+
+
+def _leak(
+    what: str, block: Block, names: Array, in_test_set: Array, copies: Array, originals: Array
+) -> InputError:
+    return InputError(
+        f"{len(copies):,} of the {in_test_set.sum():,} test rows are {what} of training rows: "
+        f"{_pairs(block, names, copies, originals)}. A test on them says nothing of new patients. "
+        "Remove their patients from one of the sets"
+    )
+
+
+def _pairs(block: Block, names: Array, copies: Array, originals: Array) -> str:
+    def place(row: int) -> str:
+        where = "" if block.positions is None else ", ".join(map(str, block.positions[row]))
+        return f"{names[row]} row {where or row}"
+
+    return listed((f"{place(a)} = {place(b)}" for a, b in zip(copies, originals, strict=True)), 4)

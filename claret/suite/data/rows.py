@@ -12,7 +12,7 @@ from claret.base.source import DataSource
 from claret.errors import InputError, describe, listed
 from claret.io.tables.table import patient_key
 from claret.runtime import parallel_map
-from claret.suite.data.copies import join_copies
+from claret.suite.data.copies import join_copies, refuse_rounded_copies
 from claret.suite.data.opening import Data
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager
 
@@ -46,9 +46,10 @@ def block_or_raise(result: Block | Exception) -> Block:
     return result
 
 
-def real_features(block: Block) -> Array:
-    """A block's values as a classifier takes them."""
-    if np.iscomplexobj(block.values) or not np.isfinite(block.values).all():
+def real_features(block: Block, allow_missing: bool = False) -> Array:
+    """A block's values as a classifier takes them, or with gaps for an imputation to fill."""
+    unfit = np.isinf(block.values) if allow_missing else ~np.isfinite(block.values)
+    if np.iscomplexobj(block.values) or unfit.any():
         raise InputError(
             f"{block.name}: the preprocessors must end in finite, real features. "
             "Is the suite made for this kind of data?"
@@ -79,6 +80,8 @@ def read_rows(
     in_test_set = np.arange(len(names)) >= trained_on
     _refuse_shared_patients(block_or_raise(nodes[shared]), in_test_set)
     nodes[shared], notes = join_copies(block_or_raise(nodes[shared]), names, in_test_set)
+    if test is not None and isinstance(as_read := nodes.get(()), Block):
+        refuse_rounded_copies(as_read, names, in_test_set)
     return LabeledRows(nodes, shared, names, in_test_set, memory, tuple(notes))
 
 

@@ -25,6 +25,7 @@ from claret.suite.classifier_manager import (
 )
 from claret.suite.data.copies import digests, telling
 from claret.suite.results.records import Channels, ClassifierResult, TaskResult
+from claret.suite.tuned_step import TunedStep
 
 ByFold = Mapping[tuple[int, int], FoldOutcome]
 """By fold and repeat."""
@@ -37,7 +38,11 @@ _NOT_KEPT = (
 
 def in_words(component: Component) -> str:
     """A component's name, with its parameters in brackets."""
-    values = ", ".join(f"{name}={value}" for name, value in component.settings().items())
+    settings = component.settings()
+    if isinstance(component, TunedStep):
+        tried = {name: f"tuned over {list(values)}" for name, values in component.grid}
+        component, settings = component.step, component.step.settings() | tried
+    values = ", ".join(f"{name}={value}" for name, value in settings.items())
     return component.registered_name() + (f" ({values})" if values else "")
 
 
@@ -72,16 +77,27 @@ class TaskEvaluation:
         singles = stats.singles()
         winner = stats.winner(singles, list(self.limits))
         folds, classifiers = range(len(design.fold_names)), {}
+        sign = 1 if manager.recipe.metric.higher_is_better else -1
+        metric = manager.recipe.metric.registered_name()
+        savable = {
+            name: sign * value
+            for name, by_fold in done.items()
+            if (model := by_fold[ALL_ROWS, 0].final) and not model.unsavable
+            if (value := singles[name].estimates[metric].value) is not None
+        }
+        fallback = (
+            None if winner.name in savable else max(savable, key=savable.__getitem__, default=None)
+        )
         for name, by_fold in done.items():
             final = by_fold[ALL_ROWS, 0].final
             assert final is not None
-            if final.holds_rows and name != winner.name and name not in self.keep_models:
+            if final.holds_rows and name not in (winner.name, fallback, *self.keep_models):
                 final = attrs.evolve(final, pipeline=Unavailable(_NOT_KEPT.format(name)))
             tuned = by_fold.get((FIRST_FOLD_TUNING, 0), by_fold[ALL_ROWS if folds[1:] else 0, 0])
             tunings = [by_fold[fold, 0].tuning for fold in folds]
             classifiers[name] = ClassifierResult(
                 final=final,
-                steps=tuple(map(in_words, manager.contenders[name].chain(manager.shared))),
+                steps=tuple(map(in_words, manager.chain(name))),
                 tuning=tuned.tuning,
                 fold_parameters=tuple(tuning.candidates[tuning.chosen] for tuning in tunings),
                 predictions=held_out[name][0],
@@ -120,15 +136,20 @@ class TaskEvaluation:
             pairs=pairs,
             winner=winner,
             verdicts=tuple(stats.check_limit(winner, *limit) for limit in self.limits.items()),
-            notes=(*self._notes(manager, classifiers, winner.name), *stats.notes),
+            notes=(*self._notes(manager, classifiers, winner.name, fallback), *stats.notes),
             against_best=stats.against_best(singles, winner.name, len(trained_on)),
             repeats=design.repeats,
             equal_patients=manager.equal_patients,
             row_digests=np.unique(digests(common.values)[selection.used & telling(common.values)]),
+            fallback=fallback,
         )
 
     def _notes(
-        self, manager: ClassifierManager, classifiers: Mapping[str, ClassifierResult], best: str
+        self,
+        manager: ClassifierManager,
+        classifiers: Mapping[str, ClassifierResult],
+        best: str,
+        fallback: str | None,
     ) -> list[str]:
         selection, notes = manager.selection, []
         left_out = (selection.excluded | selection.set_aside).sum()
@@ -145,10 +166,16 @@ class TaskEvaluation:
             )
         for name, result in classifiers.items():
             final = result.final
-            if isinstance(final.pipeline, Unavailable):
-                if final.pipeline.reason != _NOT_KEPT.format(name):
-                    notes.append(f"{name} is compared but not saved: {final.pipeline.reason}.")
-            elif final.holds_rows:
+            if final.unsavable:
+                notes.append(f"{name} is compared but not saved: {final.unsavable}.")
+                if name == best:
+                    instead = (
+                        f"predicts with {fallback}, the best that can be"
+                        if fallback
+                        else "cannot predict"
+                    )
+                    notes.append(f"The winner cannot be saved, so the saved study {instead}.")
+            elif final.holds_rows and not isinstance(final.pipeline, Unavailable):
                 notes.append(
                     f"The study holds training rows, in the model of {name}. "
                     "claret share makes a copy without them to pass on."
@@ -191,6 +218,10 @@ def _quartiles(values: Array, labels: Array) -> Array:
     for number in range(labels.max() + 1):
         rows = values[labels == number]
         rows = np.abs(rows) if np.iscomplexobj(rows) else rows
+        if (gaps := np.isnan(rows)).any():  # they stand at the mean of the class's other rows
+            rows = np.where(
+                gaps, np.nansum(rows, axis=0) / np.maximum((~gaps).sum(axis=0), 1), rows
+            )
         low, high = np.quantile(rows[:: len(rows) // 2000 + 1], [0.25, 0.75], axis=0)
         summaries.append([low, rows.mean(axis=0), high])
     return np.array(summaries)

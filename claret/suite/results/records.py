@@ -58,6 +58,8 @@ class FinalModel:
     """Of two classes, the probability above which it calls the positive one."""
     holds_rows: bool = False
     """Whether training rows can be read from the model."""
+    unsavable: str | None = None
+    """Why the model cannot be stored, if so."""
 
 
 @attrs.frozen(eq=False)
@@ -121,10 +123,18 @@ class TaskResult:
     """The sorted `claret.suite.data.copies.digests` of the rows, to know them again."""
     substitute: str | None = None
     """The classifier that predicts by default, where that is not the winner."""
+    fallback: str | None = None
+    """If the winner cannot be saved, the best classifier that can."""
 
     @property
     def in_use(self) -> str:
         """The classifier that predicts by default."""
+        if (
+            self.fallback
+            and not self.substitute
+            and isinstance(self.best.final.pipeline, Unavailable)
+        ):
+            return self.fallback
         return self.substitute or self.winner.name
 
     @property

@@ -46,6 +46,7 @@ def without_rows(task: TaskResult) -> TaskResult:
         name: sign * value
         for name, result in classifiers.items()
         if isinstance(result.final.pipeline, Pipeline)
+        and not result.final.unsavable
         and (value := result.stats.estimates[task.metric].value) is not None
     }
     if not merits:

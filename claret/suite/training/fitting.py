@@ -1,26 +1,32 @@
 """Tune, fit and calibrate one classifier, on inner folds that keep patients together."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import attrs
 import numpy as np
-from numpy.random import Generator
 
 from claret.base.classifier import Classifier
 from claret.base.data import Array, Block, Samples, Split
 from claret.base.predictions import Predictions
 from claret.base.statistic import Statistic
-from claret.errors import Aborted, ClaretWarning, describe
+from claret.errors import ClaretWarning, describe
 from claret.runtime import check_abort, current, generator
 from claret.stats.auc import Auc
 from claret.suite.data.folds import inner_splits
 from claret.suite.parameter_manager import ClassifierParameterManager, Tuning, plain
-from claret.suite.preprocessor_manager import Chain, PreprocessorManager, apply
+from claret.suite.preprocessor_manager import Chain
 from claret.suite.training import one_vs_all
 from claret.suite.training.calibration import Calibration
+from claret.suite.training.candidates import (
+    FoldFeatures,
+    PreparedSamples,
+    of_working_candidates,
+    recording,
+)
+from claret.suite.training.row_weights import drawn_rows, needs_drawn_rows
 from claret.suite.training.trained import DecisionRule, TrainedClassifier
 
 _POOLING_COSTS = 0.05
@@ -49,21 +55,14 @@ class Recipe:
 
 
 @attrs.frozen(eq=False)
-class FoldFeatures:
-    """The steps between the samples and the classifier, and what the samples' channels are."""
-
-    steps: Chain
-    layout: Block
-    manager: PreprocessorManager = attrs.field(factory=PreprocessorManager)
-
-
-@attrs.frozen(eq=False)
 class Fit:
     """The trained classifier, the parameter values that won, and how all candidates did."""
 
     trained: TrainedClassifier
     chosen: Mapping[str, Any]
     tuning: Tuning
+    held_out_evidence: Array | None = None
+    """The winner's calibrated log odds for the inner folds' held-out rows, in their order."""
 
 
 def fit_classifier(
@@ -105,64 +104,60 @@ def tune_and_fit(
     features = features or FoldFeatures(tuple(base.preprocessors()), Block(samples.features[:0]))
     class_weights, truth = recipe.weights(samples), _without_features(samples)
     samples = attrs.evolve(samples, weights=samples.weights * class_weights[samples.labels])
-    steps, values = features.manager.learn(features.steps, features.layout, samples.features)
-    combinations = classifier.combinations(*values.shape)
-    splits = inner_splits(samples.labels, samples.patients, recipe.inner_folds, _shared(samples))
+    prepared = PreparedSamples(features, samples)
+    options = prepared.options(classifier, errors := dict[int, Exception]())
+    splits = _inner_splits(samples, recipe)
     if not splits:
-        combinations = [combinations[len(combinations) // 2]]
+        options = [options[len(options) // 2]]
         splits = [Split(np.arange(len(samples)), np.arange(len(samples)))]
-    candidates = [base.replace(**combination) for combination in combinations]
+    combinations, rng, scores = (
+        [option.values for option in options],
+        generator("tuning"),
+        dict[int, Array](),
+    )
+    drawn = False
 
-    rng, errors = generator("tuning"), dict[int, Exception]()
+    for chain, group in groupby(range(len(options)), lambda number: options[number].chain):
+        numbers = [number for number in group if number not in errors]
+        if numbers and not scores:
+            drawn = needs_drawn_rows(options[numbers[0]].classifier, prepared.training(chain)[1])
 
-    def held_out_scores(numbers: list[int]) -> list[Array]:
-        by_split = _held_out([candidates[n] for n in numbers], samples, splits, features, rng)
-        return [np.concatenate(each) for each in zip(*by_split, strict=True)]
+        def held_out_scores(
+            some: list[int], chain: Chain = chain, drawn: bool = drawn
+        ) -> list[Array]:
+            candidates = [options[number].classifier for number in some]
+            by_split = prepared.held_out_scores(candidates, chain, splits, drawn, rng)
+            return [np.concatenate(each) for each in zip(*by_split, strict=True)]
 
-    scores = _of_working_candidates(held_out_scores, len(candidates), errors)
+        scores |= of_working_candidates(held_out_scores, numbers, errors)
     held_out = truth.take(np.concatenate([split.test for split in splits]))
     fold_of = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
-    merits = np.full(len(candidates), np.nan)
+    merits = np.full(len(options), np.nan)
     for number, each in scores.items():
         merits[number] = _merit(each, held_out, fold_of, recipe, class_weights)
 
-    training = attrs.evolve(samples, features=values)
     for best in _best_first(merits if recipe.metric.higher_is_better else -merits):
         check_abort()
         if best in scores:
-            with _recording(errors, best):
-                models = one_vs_all.fit(candidates[best], training, generator("fit"))
+            with recording(errors, best):
+                steps, training = prepared.training(options[best].chain)
+                training = drawn_rows(training) if drawn else training
+                models = one_vs_all.fit(options[best].classifier, training, generator("fit"))
                 break
     else:
         raise next(iter(errors.values()))
     rule = _rule(scores[best], held_out, recipe, class_weights)
-    trained = TrainedClassifier(features.layout, steps, candidates[best], models, rule)
+    trained = TrainedClassifier(features.layout, steps, options[best].classifier, models, rule)
     metric, failures = recipe.metric.registered_name(), _failures(combinations, errors)
     tuning = Tuning(_described(combinations), merits, metric, best, failures)
-    return Fit(trained, combinations[best], tuning)
+    return Fit(trained, combinations[best], tuning, rule.calibration.evidence(scores[best]))
 
 
-@contextmanager
-def _recording(errors: dict[int, Exception], candidate: int) -> Iterator[None]:
-    try:
-        yield
-    except Aborted:
-        raise
-    except Exception as error:
-        errors[candidate] = error
-
-
-def _of_working_candidates(
-    work: Callable[[list[int]], list[Array]], count: int, errors: dict[int, Exception]
-) -> dict[int, Array]:
-    """`work` on all candidates at once or, if that fails, on each alone. Fills in `errors`."""
-    with _recording({} if count > 1 else errors, 0):
-        return dict(enumerate(work(list(range(count)))))
-    found = {}
-    for number in range(count) if count > 1 else ():
-        with _recording(errors, number):
-            (found[number],) = work([number])
-    return found
+def calibrate_held_out(scores: Array, samples: Samples, recipe: Recipe) -> DecisionRule:
+    """The rule for scores that are in the order of `Fit.held_out_evidence` on these samples."""
+    splits = _inner_splits(samples, recipe)
+    rows = np.concatenate([split.test for split in splits] or [np.arange(len(samples))])
+    return _rule(scores, _without_features(samples).take(rows), recipe, recipe.weights(samples))
 
 
 def _failures(
@@ -182,15 +177,18 @@ def tune_by_own_estimate(
     parameters: ClassifierParameterManager, samples: Samples, features: FoldFeatures
 ) -> tuple[Mapping[str, Any], Tuning]:
     """The thesis's tuning: by out-of-bag error or GCV, else by ten folds that ignore patients."""
-    values = features.manager.learn(features.steps, features.layout, samples.features)[1]
-    samples, rng = attrs.evolve(samples, features=values), generator("own estimate")
-    combinations = parameters.combinations(*values.shape)
-    candidates = [parameters.classifier.replace(**combination) for combination in combinations]
-    problems = one_vs_all.problems(parameters.classifier, samples)
-    failed = dict[int, Exception]()
+    prepared, rng, failed = (
+        PreparedSamples(features, samples),
+        generator("own estimate"),
+        dict[int, Exception](),
+    )
+    options = prepared.options(parameters, failed)
+    combinations = [option.values for option in options]
 
     def estimated_errors(numbers: list[int]) -> list[Array]:
-        some = [candidates[number] for number in numbers]
+        some = [options[number].classifier for number in numbers]
+        samples = prepared.training(options[numbers[0]].chain)[1]
+        problems = one_vs_all.problems(parameters.classifier, samples)
         estimates = [[each.self_estimate(problem, rng) for problem in problems] for each in some]
         if not np.isnan(own := np.array(estimates, float).mean(axis=1)).any():
             return list(own)
@@ -200,37 +198,23 @@ def tune_by_own_estimate(
         labels = np.concatenate([samples.labels[split.test] for split in splits])
         return list((calls != labels).mean(axis=1))
 
-    if not (found := _of_working_candidates(estimated_errors, len(candidates), failed)):
+    found: dict[int, Array] = {}
+    for _, group in groupby(range(len(options)), lambda number: options[number].chain):
+        found |= of_working_candidates(
+            estimated_errors, [n for n in group if n not in failed], failed
+        )
+    if not found:
         raise next(iter(failed.values()))
-    errors = np.array([found.get(number, np.nan) for number in range(len(candidates))])
+    errors = np.array([found.get(number, np.nan) for number in range(len(options))])
     best, failures = _best_first(-errors)[0], _failures(combinations, failed)
     tuning = Tuning(_described(combinations), errors, "estimated error", best, failures)
     return combinations[best], tuning
 
 
-def _shared(samples: Samples) -> Generator:
-    """The same for every classifier on these samples, so that all get the same inner folds."""
-    return np.random.default_rng([current().seed, len(samples)])
-
-
-def _held_out(
-    candidates: Sequence[Classifier],
-    samples: Samples,
-    splits: Sequence[Split],
-    features: FoldFeatures,
-    rng: Generator,
-) -> list[list[Array]]:
-    if not features.steps:
-        return one_vs_all.held_out_scores(samples, splits, candidates, rng)
-    scores = []
-    for split in splits:
-        check_abort()
-        training = samples.features[split.train]
-        steps, _ = features.manager.learn(features.steps, features.layout, training)
-        values = apply(steps, attrs.evolve(features.layout, values=samples.features)).values
-        transformed = attrs.evolve(samples, features=values)
-        scores += one_vs_all.held_out_scores(transformed, [split], candidates, rng)
-    return scores
+def _inner_splits(samples: Samples, recipe: Recipe) -> list[Split]:
+    """The same for every classifier on these samples."""
+    rng = np.random.default_rng([current().seed, len(samples)])
+    return inner_splits(samples.labels, samples.patients, recipe.inner_folds, rng)
 
 
 def _merit(scores: Array, truth: Samples, fold_of: Array, recipe: Recipe, weights: Array) -> float:

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.random import Generator
 
 from claret.base.data import Array
-from claret.suite.preprocessors import Scaling
 from claret.suite.training.trained import TrainedClassifier
 
 _ROWS = 200
@@ -14,7 +13,7 @@ _BANDS = 48
 def channel_importances(trained: TrainedClassifier, features: Array, rng: Generator) -> Array:
     """The classifier's own measure if it has one, else by permutation. The largest is 1."""
     own = [trained.classifier.importances(model) for model in trained.models]
-    same_channels = all(isinstance(step, Scaling) for step in trained.steps)
+    same_channels = all(getattr(step, "channelwise", False) for step in trained.steps)
     if same_channels and all(values is not None for values in own):
         values = np.abs(np.array(own, float)).mean(axis=0)
     else:

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.random import Generator
 
+from claret.errors import InputError
 from claret.runtime import parallel_map
 from claret.suite.classifier_manager import (
     ALL_ROWS,
@@ -22,7 +23,12 @@ Outcomes = dict[tuple[str, str, int, int], FoldOutcome | str]
 def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outcomes:
     """Test on every fold and refit on all rows. After a test set, the refit does not tune again."""
     outcomes: Outcomes = {}
-    entries = [(task, name) for task, manager in managers.items() for name in manager.contenders]
+    entries = [
+        (task, name)
+        for task, manager in managers.items()
+        for name in manager.contenders
+        if name not in manager.ensembles
+    ]
 
     def run(stage: str, jobs: Iterable[FoldJob]) -> None:
         keyed = {_key(job): job for job in jobs}
@@ -45,12 +51,31 @@ def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outc
 
     if tune_once:
         run("Tuning", (FoldJob(task, name, FIRST_FOLD_TUNING) for task, name in entries))
-    run(
-        "Training",
-        (job(*each, *fold, FIRST_FOLD_TUNING) for each in entries for fold in folds(each[0])),
-    )
+    jobs = [job(*each, *fold, FIRST_FOLD_TUNING) for each in entries for fold in folds(each[0])]
+    # All classifiers take a fold in turn, while its preprocessed rows are still at hand.
+    run("Training", sorted(jobs, key=lambda job: (job.task, job.repeat, job.fold)))
     run("Refitting", (job(*each, ALL_ROWS, 0, 0) for each in entries if has_test_set(each[0])))
+    for task, manager in managers.items():
+        for name, ensemble in manager.ensembles.items():
+            for fold, repeat in dict.fromkeys([(ALL_ROWS, 0), *folds(task)]):
+                members = {each: outcomes[task, each, fold, repeat] for each in ensemble.members}
+                combined = _combine(manager, FoldJob(task, name, fold, None, repeat), members)
+                outcomes[task, name, fold, repeat] = combined
     return outcomes
+
+
+def _combine(
+    manager: ClassifierManager, job: FoldJob, members: Mapping[str, FoldOutcome | str]
+) -> FoldOutcome | str:
+    for name, outcome in members.items():
+        if isinstance(outcome, str):
+            return f"its member {name} failed: {outcome}"
+    try:
+        return manager.combine(
+            job, [each for each in members.values() if not isinstance(each, str)]
+        )
+    except InputError as error:
+        return str(error)
 
 
 def _key(job: FoldJob) -> tuple[str | int, ...]:

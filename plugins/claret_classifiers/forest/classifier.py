@@ -24,6 +24,8 @@ class Forest(Classifier):
     Its model is the arrays of `trees.Nodes` by name.
     """
 
+    uses_weights = True
+
     trees: int = parameter(100, "How many trees", minimum=1, maximum=10_000)
     mtry: int = parameter(8, "Channels tried at each node", grid=(4, 8, 16), minimum=1)
 

@@ -16,6 +16,8 @@ _ROW_ATTRIBUTES = frozenset(["_fit_X", "support_vectors_", "X_train_", "X_fit_",
 class SklearnClassifier(Classifier):
     """A subclass makes an estimator from its parameters."""
 
+    uses_weights = True
+
     @abstractmethod
     def make(self) -> Any:
         """A new, unfitted estimator."""

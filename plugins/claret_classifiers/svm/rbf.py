@@ -30,6 +30,8 @@ class RbfModel:
 class RbfSvm(Classifier):
     """K(x, y) = exp(−γ |x − y|² / channels) on standardized features; a machine per class pair."""
 
+    uses_weights = True
+
     tuning_tolerance = 0.02
 
     C: float = parameter(1.0, "Slack penalty", grid=logarithmic(0.1, 100), above=0)

@@ -43,7 +43,7 @@ def test_bad_input_gets_one_message_and_no_output(cli, table, tmp_path):
     frame().drop(columns="patient").to_csv("alone.csv", index=False)
     assert "--group, or give --independent" in cli.error("train", "alone.csv", "-o", "s.h5")
     assert "no such file" in cli.error("train", "gone.csv", "-o", "s.h5")
-    assert "Choose from: linear-svm" in cli.error("train", table, "-o", "s.h5", "--classifier", "x")
+    assert "linear-svm, rbf-svm" in cli.error("train", table, "-o", "s.h5", "--classifier", "x")
     assert "classes are: healthy, tumor" in cli.error(
         "train", table, "-o", "s.h5", "--positive", "x"
     )

@@ -76,7 +76,7 @@ def test_numbers_survive_every_dialect(tmp_path_factory, rows, marks):
         (b"a,b\n1,2\n1,5,2\n3,4\n5,6\n7,8\n", "row 3: there are more cells than headings"),
         (b"a,b\n" + b"1,2\n" * 99 + b"1,5,2\n", "line 101"),
         (b"a,b,A\n1,2,3\n", "two columns are named 'a'"),
-        ("a,b\n1,ä\n".encode("cp1252"), "not UTF-8"),
+        ("a,b\n1,ä\n".encode("cp1252"), "'ä' is not a number"),
         (gzip.compress(b"a,b\n1,2\n", mtime=0), "not UTF-8"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Preprocessing and classifiers for omics tables and for spectra."""

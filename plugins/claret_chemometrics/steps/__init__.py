@@ -1,0 +1,1 @@
+"""Preprocessors for tables of intensities and of spectra."""
