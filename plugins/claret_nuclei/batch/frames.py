@@ -77,11 +77,12 @@ class Batch:
 
     def segmented(self, options: dict[str, Any]) -> dict[str, list[Segmentation]]:
         scenes = [scene for stack in self.stacks.values() for scene in stack.scenes]
-        results, found = iter(list(results_or_errors(scenes, options))), {}
+        results, found = results_or_errors(scenes, options), {}
         for name, stack in list(self.stacks.items()):
             frames = list(islice(results, stack.length("t")))
             with self._skipping(name):
                 found[name] = [_unless_error(each) for each in frames]
+        next(results, None)  # ends the stream, and its progress bar
         return found
 
     def measured(self, masks: Mapping[Scene, Scene]) -> dict[str, list[Segmentation]]:

@@ -10,6 +10,7 @@ from claret.runtime import kernel, parallel_runs
 from claret_nuclei.measure.shape import CHANNEL_STATISTICS, columns, measure, measure_channel
 from claret_nuclei.measure.voxels import NucleusVoxels, label_boxes
 from claret_nuclei.segmentation.grid import Tile
+from claret_nuclei.segmentation.splitting import ball_radius
 from claret_nuclei.segmentation.watershed import as_volume
 
 _VOXELS_AT_ONCE = 2**20
@@ -105,6 +106,10 @@ class Nuclei:
 
     def renumbered(self) -> "Nuclei":
         return attrs.evolve(self, labels=np.arange(1, len(self) + 1))
+
+    def median_radius(self, ndim: int) -> float | None:
+        """That of the disks or balls of equal size; None without nuclei."""
+        return float(np.median(ball_radius(self.measures[:, ndim], ndim))) if len(self) else None
 
     def __len__(self) -> int:
         return len(self.boxes)

@@ -27,6 +27,10 @@ _AGREEMENT = 0.7
 Images = Array | Scene | Sequence[Array | Scene]
 
 
+class NothingStandsOut(InputError):
+    """An image has no objects whose size and brightness could scale the features."""
+
+
 @attrs.frozen(eq=False)
 class Marks:
     """The marked voxels of one image. Of very many, a random share."""
@@ -91,7 +95,7 @@ class VoxelFeatures:
     def __init__(self, scene: Scene, dark: bool, radius: float | None, uses_network: bool) -> None:
         looks, self._detector = set_up(scene, dark, radius, uses_network)
         if looks is None:
-            raise InputError(f"{scene.stack.name}: nothing in it stands out from the noise")
+            raise NothingStandsOut(f"{scene.stack.name}: nothing in it stands out from the noise")
         self.scene, self.dark, self.looks = scene, dark, looks
         self.factors = grid.binning(scene.spacing, looks.radius)
         self._blocks = grid.blocks(scene.shape, scene.spacing, looks.radius)
@@ -160,23 +164,32 @@ class Examples:
         for each in marks:
             check_radius(each.scene, radius)
         dark = is_dark(marks)
-        for uses_network in (True, False):
-            rows, found = [], []
-            for each in marks:
-                try:
-                    source = VoxelFeatures(each.scene, dark, radius, uses_network)
-                except InputError:
-                    if uses_network:
-                        break
-                    raise
-                rows.append(source.rows(each.places, features))
-                found.append(source.stand_out(each.places[each.is_object]))
-            trims = len(found) == len(marks) and bool(np.concatenate(found).mean() >= _AGREEMENT)
-            if trims:
-                break
+        try:
+            rows, uses_network = _rows(marks, dark, radius, features, uses_network=True)
+        except NothingStandsOut:
+            uses_network = False
+        trims = uses_network
+        if not uses_network:
+            rows, trims = _rows(marks, dark, radius, features, uses_network=False)
         labels = np.concatenate([each.is_object for each in marks]).astype(int)
-        samples = Samples.of(np.concatenate(rows), labels, np.arange(len(labels)))
+        samples = Samples.of(rows, labels, np.arange(len(labels)))
         return cls(samples, len(marks[0].scene.shape), dark, trims, uses_network)
+
+
+def _rows(
+    marks: Sequence[Marks],
+    dark: bool,
+    radius: float | None,
+    features: Sequence[Feature],
+    uses_network: bool,
+) -> tuple[Array, bool]:
+    """The marked voxels' features, and whether the automatic method finds the marked objects."""
+    rows, found = [], []
+    for each in marks:
+        source = VoxelFeatures(each.scene, dark, radius, uses_network)
+        rows.append(source.rows(each.places, features))
+        found.append(source.stand_out(each.places[each.is_object]))
+    return np.concatenate(rows), bool(np.concatenate(found).mean() >= _AGREEMENT)
 
 
 def _all_marks(images: Images, scribbles: Images, spacing: Sequence[float] | None) -> list[Marks]:

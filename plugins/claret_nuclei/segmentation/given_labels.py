@@ -10,7 +10,6 @@ from claret_nuclei.measure.evaluation import as_instances
 from claret_nuclei.measure.objects import Nuclei
 from claret_nuclei.segmentation.grid import Tile
 from claret_nuclei.segmentation.result import Segmentation
-from claret_nuclei.segmentation.splitting import ball_radius
 from claret_nuclei.stack import Scene
 
 _DENSE_LABELS = 2**20
@@ -49,5 +48,4 @@ def measure_labels(
     nuclei = nuclei.only(np.argsort(nuclei.labels))
     if numbers is not None:
         nuclei = attrs.evolve(nuclei, labels=numbers[nuclei.labels])
-    radii = ball_radius(nuclei.measures[:, ndim], ndim)
-    return Segmentation(scene, nuclei, float(np.median(radii)) if len(radii) else None, "labels")
+    return Segmentation(scene, nuclei, nuclei.median_radius(ndim), "labels")

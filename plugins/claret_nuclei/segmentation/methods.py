@@ -21,8 +21,8 @@ from claret_nuclei.segmentation.splitting import split
 from claret_nuclei.segmentation.view import View, appearance
 from claret_nuclei.stack import Scene
 
-_SLOW_VOXELS = 2**22
-"""On the working grid. The network needs more than about ten core-seconds for a larger volume."""
+_SLOW_VOXELS = 2**21
+"""On the working grid. The network needs more than about five core-seconds for a larger volume."""
 _TRIAL_VOXELS = 2**19
 _TRIAL_NUCLEI, _TRIAL_AGREEMENT = 10, 0.9
 """The threshold stands in for the network if they agree this well, on at least this many nuclei."""

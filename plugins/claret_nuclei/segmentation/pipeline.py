@@ -68,7 +68,10 @@ def segment(
     if chosen is None:
         none = Nuclei.none(ndim, scene.stack.channels)
         return Segmentation(scene, none, None, name, find_doubts(scene, none, None))
-    return _in_blocks(scene, chosen, block_voxels)
+    found = _in_blocks(scene, chosen, block_voxels)
+    if name == "network" and not radius:  # the working radius rests on a few slices or a sample
+        return attrs.evolve(found, radius=found.nuclei.median_radius(ndim))
+    return found
 
 
 def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmentation]:

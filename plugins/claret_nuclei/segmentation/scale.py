@@ -1,4 +1,4 @@
-"""The size and brightness of an image's nuclei, and whether it has any."""
+"""For the threshold method: the size and brightness of nuclei, and whether there are any."""
 
 from collections.abc import Sequence
 
@@ -13,12 +13,19 @@ from claret_nuclei.segmentation.splitting import ball_radius
 
 _STEP = 2 ** (1 / 2)
 _SIGNIFICANT = 6.0
+"""In deviations of the noise, for a blob to have a say in the radius."""
 _SMALLEST_RADIUS = 2.0
 """In voxels."""
 _ROUND_SCALE = 0.6
 """In radii."""
 _CLEAR = 0.2
+"""The share of the typical curvature from which a peak counts as a nucleus."""
 _SKEW = 0.4
+"""Blobs of noise have a lower skewness than this, since as many are dark as are bright."""
+_FAR_OUT, _BEYOND_DARKEST = 6.5, 1.5
+"""A blob is no noise if it exceeds this many deviations, and the darkest blob by this factor."""
+_SPECK, _FLAT = 8, 2
+"""In deviations of the noise: a speck exceeds the first, and an empty ground not the second."""
 _LOWER_RMS = 0.789
 """Of the 90% of a unit Gaussian that are nearest to 0."""
 
@@ -91,7 +98,7 @@ def _like_nuclei(seen: Contrast, spacing: Sequence[float], radius: float) -> Arr
 def _only_specks(image: Array, noise: float) -> bool:
     """Whether what stands out is hot pixels or lone counts, of which none fills 3 × 3 voxels."""
     typical, filled = np.median(image), opening(image, (0, 1, 1)[-image.ndim :]).max()
-    return bool(image.max() > typical + 8 * noise and filled <= typical + 2 * noise)
+    return bool(image.max() > typical + _SPECK * noise and filled <= typical + _FLAT * noise)
 
 
 def _is_noise(image: Array, spacing: Sequence[float], radius: float) -> bool:
@@ -100,7 +107,7 @@ def _is_noise(image: Array, spacing: Sequence[float], radius: float) -> bool:
     values = blobs.ravel()[:: max(1, blobs.size // 2**20)].astype(float)
     values -= values.mean()
     deviation = values.std()
-    far_out = blobs.max() > max(6.5 * deviation, -1.5 * blobs.min())
+    far_out = blobs.max() > max(_FAR_OUT * deviation, -_BEYOND_DARKEST * blobs.min())
     return bool(not far_out and np.mean(values**3) < _SKEW * deviation**3)
 
 

@@ -112,7 +112,7 @@ class Pieces:
         return np.column_stack(features)
 
     def _shape(self, moments: Array) -> tuple[Array, Array]:
-        """How far regions are from ellipsoids, and the log ratio of their two last axes' lengths.
+        """How far regions are from ellipsoids, and the log ratio of their last two axes' lengths.
 
         Of all shapes with a given covariance, the ellipsoid has the largest volume.
         """
