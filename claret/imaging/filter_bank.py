@@ -40,7 +40,17 @@ def _taps(sigma: float, order: int) -> Array:
     return np.asarray(taps * math.factorial(order) / (taps @ offsets**order))
 
 
-def _correlate(values: Array, taps: Array, axis: int) -> Array:
+def correlate1d(values: Array, taps: Array, axis: int) -> Array:
+    """``scipy.ndimage.correlate1d`` with mirrored borders, several times as fast.
+
+    Args:
+        values: A contiguous array of floats.
+        taps: An odd number of weights, of the same type.
+        axis: Counted from 0.
+
+    Returns:
+        An array like `values`.
+    """
     out = np.empty_like(values)
     lines = math.prod(values.shape[:axis]), values.shape[axis], -1
     source, target = values.reshape(lines), out.reshape(lines)
@@ -93,7 +103,7 @@ class FilterBank:
         for axis, size in enumerate(self.spacing):
             taps = [(_taps(sigma / size, n) / size**n).astype(np.float32) for n in range(3)]
             passes = {order[: axis + 1] for order in orders}
-            done = {key: _correlate(done[key[:-1]], taps[key[-1]], axis) for key in passes}
+            done = {key: correlate1d(done[key[:-1]], taps[key[-1]], axis) for key in passes}
         return [done[order] for order in orders]
 
     def gaussian(self, sigma: float) -> Array:

@@ -31,22 +31,27 @@ TISSUES = {
     "prostate": Tissue(0.13, 0.007),
     "gel": Tissue(0.14, 0.0),
 }
-"""Round, typical values. The default fits amplitude and width, and depends little on them."""
+"""Round, typical values. They guide the search for heat; no temperature depends on them."""
+
+
+def deposit_ages(times_s: Array, heating: Heating) -> tuple[Array, Array]:
+    """(time, node) ages τ and weights, which integrate over the heat deposited so far."""
+    youngest, oldest = (
+        np.maximum(times_s - t, 0)[:, None] for t in (heating.end_s, heating.start_s)
+    )
+    share = (_NODES + 1) / 2  # squared, to put more nodes where a narrow focus changes fast
+    return youngest + (oldest - youngest) * share**2, (oldest - youngest) * share * _WEIGHTS
 
 
 def _deposits(
     times_s: Array, heating: Heating, tissue: Tissue, width_mm: float
 ) -> tuple[Array, Array]:
     """(time, node) heights and in-plane variances of the Gaussians that make up the temperature."""
-    youngest, oldest = (
-        np.maximum(times_s - t, 0)[:, None] for t in (heating.end_s, heating.start_s)
-    )
-    share = (_NODES + 1) / 2  # squared, to put more nodes where a narrow focus changes fast
-    age = youngest + (oldest - youngest) * share**2
+    age, weights = deposit_ages(times_s, heating)
     growth = 2 * tissue.diffusivity_mm2_s * age
     across, along = width_mm**2 + growth, 1 + growth / (ELONGATION * width_mm) ** 2
     heights = width_mm**2 / across / np.sqrt(along) * np.exp(-tissue.perfusion_per_s * age)
-    return heights * (oldest - youngest) * share * _WEIGHTS, across
+    return heights * weights, across
 
 
 def temperature(

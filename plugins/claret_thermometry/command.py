@@ -20,10 +20,10 @@ from claret.cli import (
 )
 from claret.errors import DISCLAIMER, listed, naming
 from claret.io import Image, write_image, write_table
-from claret_thermometry.analysis import HotSpot, analyze
+from claret_thermometry.analysis import LETHAL_CEM43, HotSpot, analyze
 from claret_thermometry.bioheat import TISSUES
 from claret_thermometry.detection.paper import PaperMethod, inlier_detection_score
-from claret_thermometry.io import read_series
+from claret_thermometry.io import read_region, read_series
 from claret_thermometry.phase import TURNS
 from claret_thermometry.series import BODY_C, Heating, Verdict
 
@@ -41,6 +41,9 @@ _PLAN = PaperMethod()
     help="Seconds from the first frame.",
 )
 @click.option("--magnitude", type=INPUT, help="The anatomy, on the series' grid.")
+@click.option(
+    "--reference", type=INPUT, help="A mask of tissue that stays unheated, for the drift."
+)
 @image_options
 @method_option
 @click.option("--tissue", type=click.Choice(list(TISSUES)), default="brain")
@@ -88,24 +91,30 @@ def thermal(
     method: str,
     tissue: str,
     target: tuple[float, float, float] | None,
+    reference: Path | None,
     planned: tuple[float, float],
     thresholds: tuple[float, float],
     **reading: Any,
 ) -> Summary:
     """Class each pixel of a temperature or phase SERIES: heat, doubtful, too noisy or not heat.
 
-    SERIES is NIfTI, HDF5 or a folder of DICOM images.
+    SERIES is NIfTI, HDF5, DICOM or any other image format.
     """
     only_with("--method paper", method == "paper", "--planned", "--thresholds")
+    only_with("the default method", method == "default", "--reference")
     maps, sonication = read_series(series, **reading), Heating(*heating)
     paper = PaperMethod(*planned, *thresholds) if method == "paper" else None
+    unheated = read_region(reference, maps) if reference else None
     with naming(series):
-        analysis = analyze(maps, sonication, TISSUES[tissue], paper, target)
-    spots = analysis.spot_records()
+        analysis = analyze(maps, sonication, TISSUES[tissue], paper, target, unheated)
+    spots, dose = analysis.spot_records(), analysis.dose()
+    ablated_ml = float(np.sum(dose >= LETHAL_CEM43) * maps.voxel_ml)
     with out.staged() as folder:
         folder.mkdir()
         write_image(Image(analysis.classes, maps.affine), folder / "classes.nii.gz")
-        write_image(Image(analysis.dose(), maps.affine), folder / "cem43.nii.gz")
+        write_image(Image(dose, maps.affine), folder / "cem43.nii.gz")
+        corrected = Image(analysis.celsius, maps.affine).with_times(analysis.times_s)
+        write_image(corrected, folder / "temperature.nii.gz")
         columns = [field.name for field in attrs.fields(HotSpot)][:-2]
         write_table(
             {name: [spot[name] for spot in spots] for name in columns}, folder / "spots.csv"
@@ -113,20 +122,28 @@ def thermal(
         if out.report:
             from claret_thermometry.report import thermal_page
 
-            thermal_page(maps, sonication, analysis).write(folder / "report.html")
+            thermal_page(maps, sonication, analysis, dose).write(folder / "report.html")
     pixels = {each.name.lower(): int(np.sum(analysis.classes == each)) for each in Verdict}
     score = inlier_detection_score(analysis.classes == Verdict.HEAT, maps.celsius)
-    data = {"method": method, "spots": spots, "pixels": pixels, "noise_c": analysis.noise_c}
+    data: dict[str, Any] = {
+        "method": method,
+        "spots": spots,
+        "pixels": pixels,
+        "noise_c": analysis.noise_c,
+    }
+    data |= {"volume_above_240_cem43_ml": ablated_ml, "notes": analysis.notes}
     line = (
-        "({x}, {y}, {z}): {peak_c:.1f} °C, {diameter_mm:.1f} mm wide, "
+        "({x}, {y}, {z}): {peak_c:.1f} °C, a rise of {rise_c:.1f}, {diameter_mm:.1f} mm wide, "
         "{distance_mm:.1f} mm from the target"
     )
     lines = [
-        *[f"Blank frames, left out: {listed(maps.blank)}"] * bool(maps.blank),
+        *([f"Blank frames, left out: {listed(maps.blank)}"] if maps.blank else []),
         f"Hot spots: {len(spots)}",
         *(f"  {line.format(**spot)}" for spot in spots[:20]),
         "Pixels: "
         + ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in pixels.items()),
+        f"Above {LETHAL_CEM43:g} CEM43: {ablated_ml:.3g} mL",
+        *analysis.notes,
         f"Wrote {out.path}. {DISCLAIMER}",
     ]
     return Summary(

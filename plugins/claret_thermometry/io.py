@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.errors import naming
-from claret.io import Image, open_image
+from claret.io import Image, on_grid, open_image
 from claret_thermometry import phase
 from claret_thermometry.recording import Recording, read_recording
 from claret_thermometry.series import BODY_C, Series, blank_frames
@@ -75,6 +75,15 @@ def read_series(
         anatomy,
         tuple(np.flatnonzero(blank).tolist()),
     )
+
+
+def read_region(path: Path, series: Series) -> Array:
+    """A mask on the series' grid, as (x, y, slice)."""
+    mask, grid = open_image(path).with_axes("z"), Image(series.celsius[..., 0], series.affine)
+    unplaced = (
+        mask.affine is None or np.allclose(mask.affine, np.eye(4)) or mask.meta.get("unplaced")
+    )
+    return np.asarray((mask.read("xyz") if unplaced else on_grid(mask, grid)) > 0)
 
 
 def _affine(image: Image) -> Array:

@@ -33,10 +33,8 @@ class Sonication:
         stack, times = np.stack(self._frames, axis=3), np.array(self._times_s, float)
         if (blank := blank_frames(stack)).any():
             stack, times = stack[..., ~blank], times[~blank]
+        series = Series(stack, times, np.diag([*self.spacing_mm, 1]))
         if len(times) < FEWEST_FRAMES or times[-1] <= self.heating.start_s:
-            return Analysis(
-                np.full(frame.shape, Verdict.TOO_NOISY, np.uint8), [], stack, times, None
-            )
-        return analyze(
-            Series(stack, times, np.diag([*self.spacing_mm, 1])), self.heating, self.tissue
-        )
+            undecided = np.full(frame.shape, Verdict.TOO_NOISY, np.uint8)
+            return Analysis(undecided, stack, series, self.heating)
+        return analyze(series, self.heating, self.tissue)

@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from claret import Array
 from claret.errors import DISCLAIMER
 from claret.report import COLORS, Page, draw_image
-from claret_thermometry.analysis import Analysis
+from claret_thermometry.analysis import LETHAL_CEM43, Analysis
 from claret_thermometry.detection.paper import THRESHOLD_C
 from claret_thermometry.series import Heating, Series, Verdict
 
@@ -16,15 +16,17 @@ _CLASS_COLORS = ListedColormap(["#00000000", COLORS[1], "#f0e442", f"{COLORS[5]}
 _SLICES_SHOWN, _SPOTS_SHOWN = 3, 6
 
 
-def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
-    """The page, not yet written."""
+def thermal_page(series: Series, heating: Heating, analysis: Analysis, dose: Array) -> Page:
+    """The page, not yet written. `dose` is that of the analysis."""
     page = Page("MR thermometry", f"{DISCLAIMER} Do not steer a treatment by it.")
     counts = np.bincount(analysis.classes.ravel(), minlength=4)
+    ablated_ml = np.sum(dose >= LETHAL_CEM43) * series.voxel_ml
     hottest = f"{max(spot.peak_c for spot in analysis.spots):.1f} °C" if analysis.spots else "–"
     page.tiles(
         {
             "Hot spots": str(len(analysis.spots)),
             "Highest reading in one": hottest,
+            f"Above {LETHAL_CEM43:g} CEM43": f"{ablated_ml:.3g} mL",
             "Doubtful pixels": f"{counts[Verdict.DOUBTFUL]:,}",
             "Too noisy to tell": f"{counts[Verdict.TOO_NOISY] / counts.sum():.0%}",
         }
@@ -33,6 +35,8 @@ def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
         page.notice(
             "The published method hides spots that are hotter, weaker or wider than planned.", "bad"
         )
+    for note in analysis.notes:
+        page.notice(note, "bad")
     slices = list(dict.fromkeys(spot.z for spot in analysis.spots)) or [
         analysis.classes.shape[2] // 2
     ]
@@ -43,7 +47,9 @@ def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
     if analysis.spots:
         page.table(analysis.spot_records(), "Hot spots. The diameter is at half the height.")
         with page.figure(
-            "Measured and fitted temperature. The heating is shaded.", 10, 2.6
+            "The readings less the drift, and their course without noise. The heating is shaded.",
+            10,
+            2.6,
         ) as figure:
             _draw_courses(figure, heating, analysis)
     return page
@@ -51,7 +57,7 @@ def thermal_page(series: Series, heating: Heating, analysis: Analysis) -> Page:
 
 def _draw_maps(figure: Any, series: Series, analysis: Analysis, z: int) -> None:
     raw, threshold, ours = figure.subplots(1, 3)
-    highest, spacing = np.fmax.reduce(series.celsius[:, :, z], axis=2), series.pixel_mm[::-1]
+    highest, spacing = np.fmax.reduce(analysis.celsius[:, :, z], axis=2), series.pixel_mm[::-1]
     top = max([THRESHOLD_C + 4, *(spot.peak_c for spot in analysis.spots)])
 
     def draw(axes: Any, image: Array, **style: Any) -> Any:
@@ -61,7 +67,7 @@ def _draw_maps(figure: Any, series: Series, analysis: Analysis, z: int) -> None:
     figure.colorbar(
         draw(raw, highest, cmap="inferno", vmin=baseline, vmax=top), ax=raw, label="°C", shrink=0.8
     )
-    raw.set_title("Highest reading")
+    raw.set_title("Highest reading, less the drift")
     masks = {
         f"Above {THRESHOLD_C:g} °C": highest > THRESHOLD_C,
         "Classes": analysis.classes[:, :, z],

@@ -8,6 +8,8 @@ import numpy as np
 from claret import Array, InputError
 
 BODY_C = 37.0
+EARLIEST_S, LATEST_S = -6.0, 8.0
+"""How much earlier and later than stated the heating may really be."""
 
 
 def blank_frames(values: Array) -> Array:
@@ -63,6 +65,11 @@ class Series:
     def pixel_mm(self) -> tuple[float, float]:
         x, y = np.linalg.norm(self.affine[:3, :2], axis=0).tolist()
         return x, y
+
+    @property
+    def voxel_ml(self) -> float:
+        """The volume of a voxel."""
+        return float(abs(np.linalg.det(self.affine[:3, :3]))) / 1000
 
     def frames(self, number: int) -> Array:
         """One slice as a (time, x, y) view."""

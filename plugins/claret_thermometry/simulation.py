@@ -31,9 +31,26 @@ def simulate_scene(
     frames: int = 10,
     delay_s: float = 0,
     noise_c: float = 0.7,
+    frame_s: float = 3.5,
+    widths_mm: tuple[float, float] = (1, 5),
 ) -> SimulatedSeries:
-    """Pixels are 1 mm and frames 3.5 s apart; heating is stated as 3.5 to 21 s."""
-    rng, times, heating = np.random.default_rng(seed), np.arange(frames) * 3.5, Heating(3.5, 21)
+    """A head with bone, vessels, drift, motion, and spots of 3 to 30 °C, in pixels of 1 mm.
+
+    Args:
+        seed: Of all that is random.
+        spots: How many.
+        size: Pixels along x and y.
+        frames: How many. Heating is stated from the second frame to the seventh.
+        delay_s: How much later it really is.
+        noise_c: The deviation of a reading in tissue.
+        frame_s: Seconds between frames; 240 makes a hyperthermia of 20 minutes.
+        widths_mm: The range of the sources' deviations.
+
+    Returns:
+        The series with its truth.
+    """
+    rng, times = np.random.default_rng(seed), np.arange(frames) * frame_s
+    heating, artifact_times = Heating(frame_s, 6 * frame_s), np.arange(frames) * 3.5
     x, y = np.mgrid[:size, :size].astype(float)
     radius = np.hypot(*((a - size / 2) / (size * rng.uniform(0.27, 0.36)) for a in (x, y)))
     radius += 0.015 * _smooth_field(rng, size, 14)
@@ -48,18 +65,20 @@ def simulate_scene(
     kind = Tissue(rng.uniform(0.11, 0.16), rng.uniform(0, 0.02))
     for _ in range(spots):
         center = rng.choice(inside) + rng.uniform(-0.49, 0.49, 2)
-        peak, width = np.exp(rng.uniform(np.log(3), np.log(30))), rng.uniform(1, 5)
+        peak, width = np.exp(rng.uniform(np.log(3), np.log(30))), rng.uniform(*widths_mm)
         stretch = rng.uniform(0.8, 1.25)
         distance = np.hypot((x - center[0]) * stretch, (y - center[1]) / stretch).round(1)
-        rise = temperature(distance.clip(0, 40), times, heating.delayed(delay_s), kind, width)
+        rise = temperature(
+            distance.clip(0, 8 * widths_mm[1]), times, heating.delayed(delay_s), kind, width
+        )
         heat += rise * (peak / rise.max()) * (tissue | bone)
         listed.append([*center, peak, width])
 
     gain = 1 + 0.1 * _smooth_field(rng, size, 40)
     noise = noise_c * gain * np.select([tissue, bone, scalp], [1, rng.uniform(4, 12), 2], 35)
     celsius = BODY_C + heat + noise * rng.normal(size=heat.shape)
-    celsius += _drift(rng, times, x / size - 0.5, y / size - 0.5) + _motion(
-        rng, times, radius, inside
+    celsius += _drift(rng, artifact_times, x / size - 0.5, y / size - 0.5) + _motion(
+        rng, artifact_times, radius, inside
     )
     celsius += _vessels(rng, times, x, y, inside)
     magnitude = np.select(

@@ -23,7 +23,7 @@ def uncooled(series):
     return attrs.evolve(series, celsius=series.celsius[..., :7], times_s=series.times_s[:7])
 
 
-scenes = [thermo.simulate_scene(seed) for seed in range(30_000, 30_300)]
+scenes = [thermo.simulate_scene(seed) for seed in range(40_000, 40_300)]
 show("default", [judge(scene) for scene in scenes])
 show("paper", [judge(scene, paper=thermo.PaperMethod()) for scene in scenes])
 show("no cooling frames yet", [judge(scene, uncooled(scene.series)) for scene in scenes])

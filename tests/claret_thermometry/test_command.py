@@ -1,3 +1,5 @@
+import json
+
 import h5py
 import nibabel
 import numpy as np
@@ -5,6 +7,7 @@ import pandas as pd
 import pydicom
 import pytest
 
+from tests import image_files
 from tests.browser import open_offline
 from tests.claret_thermometry.test_detection import one_spot
 
@@ -123,3 +126,29 @@ def test_a_lost_frame_hides_no_spot(cli, tmp_path, values, options, lost):
 def test_an_option_that_cannot_be_meant_is_refused(cli, tmp_path, words):
     series, option = nifti(tmp_path, CELSIUS), words.split()[0].strip("-")
     assert option in cli.error("thermal", series, "-o", tmp_path / "out", *RUN, *words.split())
+
+
+def test_phase_that_a_sidecar_declares(cli, tmp_path):
+    path = nifti(tmp_path, (37 - CELSIUS) * 0.0963)
+    fields = {"EchoTime": 0.012, "MagneticFieldStrength": 3, "Units": "rad"}
+    path.with_suffix(".json").write_text(json.dumps(fields))
+    (spot,) = cli.json("thermal", path, "-o", tmp_path / "out", *RUN)["spots"]
+    assert spot["rise_c"] == pytest.approx(25, abs=1.5)
+
+
+@pytest.mark.parametrize("enhanced", [False, True])
+def test_real_and_imaginary_dicom(cli, tmp_path, enhanced):
+    signal = 1000 * np.exp(-0.0963j * (CELSIUS - 37)).T
+    parts = np.rint([signal.real, signal.imag]).astype("i2")
+    if enhanced:
+        path = tmp_path / "mr.dcm"
+        image_files.enhanced_mr(path, parts, ("REAL", "IMAGINARY"), MagneticFieldStrength=3)
+    else:
+        path, scanner = tmp_path / "mr", {"EchoTime": 12, "MagneticFieldStrength": 3}
+        for number, (part, letter) in enumerate(zip(parts, "RI", strict=True), 1):
+            image_files.dicom_series(
+                path, part, number, ImageType=["ORIGINAL", "PRIMARY", letter], **scanner
+            )
+    words = "--frame-time", 3.5, "--spacing", 1, 1
+    (spot,) = cli.json("thermal", path, "-o", tmp_path / "out", *RUN, *words)["spots"]
+    assert spot["rise_c"] == pytest.approx(25, abs=1.5)

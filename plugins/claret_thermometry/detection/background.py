@@ -4,12 +4,11 @@ import attrs
 import numpy as np
 
 from claret import Array
+from claret_thermometry.detection.drift import NOISE_FLOOR_C, Drift, fit_drift, sampled
 from claret_thermometry.detection.filters import binned, smooth
+from claret_thermometry.series import Heating
 
-NOISE_FLOOR_C = 0.25
-"""Exported maps are rounded or clipped, so that most pixels may never change."""
 _NO_SIGNAL = 1e6
-_SAMPLES = 5000
 
 
 @attrs.frozen(eq=False)
@@ -17,25 +16,37 @@ class Nuisance:
     """Of one slice."""
 
     rise: Array
-    """(time, x, y), less the drift and each pixel's mean."""
-    drift: Array
+    """(time, x, y), less the drift, wide heat and each pixel's mean."""
+    drift: Drift
     variance: Array
     usual_variance: float
     """That of quiet tissue."""
     motion: Array
     """(time, n) orthonormal courses, free of a constant, of creep and of sudden movements."""
 
+    @property
+    def has_signal(self) -> Array:
+        return self.variance < _NO_SIGNAL
 
-def separate(frames: Array, times_s: Array, pixel_mm: tuple[float, float], heat: Array) -> Nuisance:
+
+def separate(
+    frames: Array,
+    times_s: Array,
+    heating: Heating,
+    pixel_mm: tuple[float, float],
+    heat: Array,
+    reference: Array | None,
+) -> Nuisance:
     """`frames` is (time, x, y), and `heat` holds courses in time that must not count as noise."""
     void = ~np.isfinite(frames.sum(axis=0))
     rise = np.where(void, np.float32(0), frames) if void.any() else frames
     rise = rise - rise[0]
     varies = rise.any(axis=0)
-    stride = max(int(np.sqrt(void.size / _SAMPLES)), 1)
-    sample = np.s_[stride // 2 :: stride, stride // 2 :: stride]
-    drift = _drift(rise, varies, ~void, sample, pixel_mm)
-    rise -= drift
+    sample = sampled(void.shape)
+    drift = fit_drift(rise, ~void, times_s, heating, pixel_mm, reference)
+    rise -= drift.field
+    if drift.wide_heat is not None:
+        rise -= drift.wide_heat * varies
     rise -= rise.mean(axis=0)
 
     steps = [np.arange(len(rise)) > k for k in _movements(rise)]
@@ -47,36 +58,6 @@ def separate(frames: Array, times_s: Array, pixel_mm: tuple[float, float], heat:
     variance = np.where(variance > 1.6 * usual, variance, np.float32(usual))
     variance[void] = _NO_SIGNAL
     return Nuisance(rise, drift, variance, usual, slow[:, 1:])
-
-
-def _drift(
-    rise: Array,
-    varies: Array,
-    valid: Array,
-    sample: tuple[slice, ...],
-    pixel_mm: tuple[float, float],
-) -> Array:
-    """A polynomial per frame through the quietest pixels, stiffer for a smaller piece of tissue."""
-    usable = varies if varies.mean() > 0.1 else valid  # else only the heat may have changed
-    x, y = (np.linspace(-1, 1, n, dtype=np.float32) for n in varies.shape)
-    terms = np.stack(
-        np.broadcast_arrays(x[:, None] ** 0, x[:, None], y, x[:, None] ** 2, x[:, None] * y, y**2)
-    )
-    values, design = (a[:, *sample][:, usable[sample]].T.astype(float) for a in (rise, terms))
-    if len(values) < 20:
-        return np.zeros_like(rise)
-    roughness = np.diff(values, 2, axis=1).var(axis=1) + NOISE_FLOOR_C**2
-    tissue = roughness < 6 * np.quantile(roughness, 0.15)
-    values, design = values[tissue], design[tissue]
-    extent_mm = np.sqrt(tissue.mean() * usable.sum() * np.prod(pixel_mm))
-    count = 6 if extent_mm > 100 else 3 if extent_mm > 50 else 1
-    design, fitted = design[:, :count], np.median(values, axis=0)
-    for _ in range(3):
-        misfit = (values - fitted).var(axis=1)
-        weighted = design.T * (misfit <= 1.5 * np.median(misfit))
-        coefficients = np.linalg.lstsq(weighted @ design, weighted @ values)[0]
-        fitted = design @ coefficients
-    return np.tensordot(coefficients.T.astype(np.float32), terms[:count] * varies, 1)
 
 
 def _movements(rise: Array) -> list[int]:

@@ -23,38 +23,36 @@ OUTLINE_C = 2.0
 
 
 @attrs.frozen(eq=False)
-class Spot:
-    """A hot spot in a slice."""
-
-    x: int
-    y: int
-    rise_c: float
-    diameter_mm: float
-    """Of a disk as large as the part above half its height."""
-    fitted: Array
-    """The fitted course at its center, less its mean."""
-
-
-@attrs.frozen(eq=False)
 class Detection:
     """The result for one slice."""
 
     classes: Array
-    spots: list[Spot]
+    centers: list[tuple[int, int]]
+    """Of the hot spots, apart from those in wide heat."""
     corrected: Array
     """(time, x, y), less the drift."""
-    noise_c: float
-    cools: bool
+    noise_c: float = 0.0
+    cools: bool = False
     """Whether it has no heat, but would have with the opposite sign."""
+    wide: Array | None = None
+    """(x, y): where there is wide heat."""
+    coolest_share: float = 0.0
+    """The share of wide heat's peak that even the coolest tissue has."""
 
 
 def detect(
-    frames: Array, times_s: Array, heating: Heating, tissue: Tissue, pixel_mm: tuple[float, float]
+    frames: Array,
+    times_s: Array,
+    heating: Heating,
+    tissue: Tissue,
+    pixel_mm: tuple[float, float],
+    reference: Array | None = None,
 ) -> Detection:
-    """Classify (time, x, y) temperatures."""
+    """Classify (time, x, y) temperatures. `reference` is an (x, y) region that is not heated."""
     times = tuple(times_s.tolist())
     courses = [heat_courses(width, times, heating, tissue) for width in blob_widths(pixel_mm)]
-    background = separate(frames, times_s, pixel_mm, np.hstack(courses))
+    every_course = np.hstack([each.values for each in courses])
+    background = separate(frames, times_s, heating, pixel_mm, every_course, reference)
     scales = fit_blobs(background, pixel_mm)
 
     delay_s = likely_delay(scales[1 % len(scales)], courses[1 % len(scales)], background.motion)
@@ -68,25 +66,44 @@ def detect(
 
     evidence = judge(1)
     classes = np.zeros(frames.shape[1:], np.uint8)
-    classes[scales[0].error * 4 > MUST_NOT_HIDE_C * np.linalg.norm(courses[0][:, 1])] = (
+    classes[scales[0].error * 4 > MUST_NOT_HIDE_C * np.linalg.norm(courses[0].values[:, 1])] = (
         Verdict.TOO_NOISY
     )
     noisy = background.variance > max(9 * background.usual_variance, 4)
     classes[ndimage.binary_erosion(noisy, border_value=1)] = Verdict.TOO_NOISY
-    heat, places = np.zeros(classes.shape, bool), []
+    wide = _wide_heat(background, classes != Verdict.TOO_NOISY)
+    heat, places = np.zeros(classes.shape, bool) if wide is None else wide.copy(), []
     for _, blobs, found, n in sorted(_peaks(scales, evidence), key=lambda peak: -peak[0]):
         center = _center(blobs, found.x[n], found.y[n], classes.shape)
         if not heat[center]:
             places += _outline(background, center, blobs.width_mm, found.course[n], pixel_mm, heat)
-    spots = [_spot(*place, background.rise, np.hstack(courses)) for place in places]
     finest = evidence[0]
     classes[finest.x[finest.doubtful], finest.y[finest.doubtful]] = Verdict.DOUBTFUL
     classes[finest.x[finest.heat], finest.y[finest.heat]] = Verdict.DOUBTFUL
     classes[heat] = Verdict.HEAT
-    cools = not spots and any(found.beyond_doubt.any() for found in judge(-1))
+    cools = not heat.any() and any(found.beyond_doubt.any() for found in judge(-1))
+    drift, noise_c = background.drift, background.usual_variance**0.5
     return Detection(
-        classes, spots, frames - background.drift, background.usual_variance**0.5, cools
+        classes, places, frames - drift.field, noise_c, cools, wide, drift.coolest_share
     )
+
+
+def _wide_heat(background: Nuisance, quiet: Array) -> Array | None:
+    """Where a wide source adds to the temperature, and the readings rise with it."""
+    if (fitted := background.drift.wide_heat) is None:
+        return None
+    peak = fitted.max(axis=0)
+    course = fitted[:, *np.unravel_index(peak.argmax(), peak.shape)] / peak.max()
+    course = course - course.mean()
+    rise, weights = (
+        peak + np.tensordot(course / (course @ course), background.rise, 1),
+        1 / background.variance,
+    )
+    rise = ndimage.gaussian_filter(rise * weights, 1.5) / ndimage.gaussian_filter(weights, 1.5)
+    warm = (rise > min(OUTLINE_C, 0.6 * peak.max())) & quiet
+    pieces = ndimage.label(warm)[0]
+    reached = np.isin(pieces, pieces[warm & (peak > min(OUTLINE_C, peak.max() / 2))])
+    return np.asarray(ndimage.binary_fill_holes(reached) & background.has_signal)
 
 
 def _peaks(
@@ -123,8 +140,8 @@ def _outline(
     course: Array,
     pixel_mm: tuple[float, float],
     heat: Array,
-) -> list[tuple[int, int, float]]:
-    """Add to `heat` the pixels that warm with the center. Gives a new spot's place and diameter."""
+) -> list[tuple[int, int]]:
+    """Add to `heat` the pixels that warm with the center. Gives a new spot's place."""
     box = _around(center, 4 * width_mm, pixel_mm)
     rise, weights = background.rise[:, *box], 1 / background.variance[box]
     guarded = course - background.motion @ (background.motion.T @ course)
@@ -147,14 +164,4 @@ def _outline(
     heat[box] |= region
     if is_flank:
         return []
-    diameter = 2 * np.sqrt(np.sum(region & (own >= own[x, y] / 2)) * np.prod(pixel_mm) / np.pi)
-    return [(int(x + box[0].start), int(y + box[1].start), float(diameter))]
-
-
-def _spot(x: int, y: int, diameter_mm: float, rise: Array, courses: Array) -> Spot:
-    """With the course that fits its center pixel best, which is sharper than the whole blob's."""
-    norms = np.maximum(np.linalg.norm(courses, axis=0), 1e-6)
-    projections = rise[:, x, y] @ courses / norms
-    best = projections.argmax()
-    height = float(projections[best] / norms[best])
-    return Spot(x, y, height, diameter_mm, height * courses[:, best])
+    return [(int(x + box[0].start), int(y + box[1].start))]

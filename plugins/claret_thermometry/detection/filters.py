@@ -3,6 +3,7 @@
 import numpy as np
 
 from claret import Array
+from claret.imaging import correlate1d
 from claret.runtime import kernel
 
 
@@ -44,23 +45,14 @@ def correlate(images: Array, quadrants: Array) -> Array:
     return out
 
 
-@kernel(fastmath=True)
 def smooth(images: Array, half_x: Array, half_y: Array) -> Array:
     """Each of the (n, x, y) images correlated with a separable kernel, given its right halves."""
-    count, size_x, size_y = images.shape
-    reach = len(half_y) - 1
-    out, padded = np.zeros(images.shape, np.float32), np.zeros(size_y + 2 * reach, np.float32)
-    inside = padded[reach : reach + size_y]
-    for n in range(count):
-        for x in range(size_x):
-            for y in range(size_y):
-                inside[y] = 0
-            for row in range(max(x - len(half_x) + 1, 0), min(x + len(half_x), size_x)):
-                weight, line = half_x[abs(row - x)], images[n, row]
-                for y in range(size_y):
-                    inside[y] += weight * line[y]
-            _add_along(padded, half_y, out[n, x])
-    return out
+    _, size_x, size_y = images.shape
+    x, y = len(half_x) // 2, len(half_y) // 2  # mirrored, these zeros reach as far as the kernel
+    padded = np.pad(images.astype(np.float32, copy=False), [(0, 0), (x, x), (y, y)])
+    for axis, half in ((1, half_x), (2, half_y)):
+        padded = correlate1d(padded, np.concatenate([half[:0:-1], half]), axis)
+    return padded[:, x : x + size_x, y : y + size_y]
 
 
 def binned(planes: Array) -> Array:

@@ -37,7 +37,7 @@ class Nifti(ImageFormat):
         values, calibrated = image.in_medical_order(), image.affine is not None or image.spacing
         affine = image.placement() if calibrated else None
         nifti = nibabel.Nifti1Image(values, affine, dtype=values.dtype)
-        nifti.header.set_xyzt_units("mm", "sec")
+        nifti.header.set_xyzt_units("mm", None if image.times_s is None else "sec")
         if affine is not None:
             nifti.set_qform(affine, code="scanner")
             nifti.set_sform(affine, code="scanner")
