@@ -21,7 +21,7 @@ from tests.simulation import basis_text, frame, metabolite, study
 
 def write(name, values):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
-    write_image(Image(values, np.eye(4)), Path(name))
+    write_image(Image(values), Path(name))
 
 
 def scans():

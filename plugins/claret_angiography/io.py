@@ -13,6 +13,7 @@ from claret_angiography.volume import Volume
 
 _MOST_REPEATS = 16
 """A longer axis is taken for the repeats only if the user says so."""
+_MOST_REGIONS = 100
 _SLAB_VALUES = 2**25
 
 
@@ -94,6 +95,19 @@ def read_labels(path: Path, shape: tuple[int, int, int]) -> dict[int, Array]:
             f"pixels. It holds {listed(sorted(values | {0}))}"
         )
     return frames
+
+
+def read_regions(path: Path, shape: tuple[int, ...]) -> dict[str, Array]:
+    """Each label but 0 of an image, as a boolean image by its number."""
+    image = open_image(path)
+    labels = (image.gray() if "s" in image.axes else image).with_axes().read("yx")
+    numbers = np.unique(labels[labels != 0])
+    if labels.shape != shape or not 0 < len(numbers) <= _MOST_REGIONS:
+        raise InputError(
+            f"{path}: regions are 1 to {_MOST_REGIONS} labels in an image of the shape {shape}. "
+            f"This has {len(numbers)} in one of {labels.shape}"
+        )
+    return {f"{number:g}": labels == number for number in numbers}
 
 
 def is_en_face(path: Path, dataset: str | None = None) -> bool:

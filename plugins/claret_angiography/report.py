@@ -1,13 +1,14 @@
 """The report: before and after, the stripe spectrum and the maps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import ListedColormap
 
 from claret import Array
 from claret.errors import DISCLAIMER
-from claret.report import Page
+from claret.report import COLORS, Page, draw_image, draw_outlines
 from claret_angiography.angiogram import Angiogram
 from claret_angiography.en_face.analysis import EnFace
 from claret_angiography.en_face.measures import length_fraction_map
@@ -15,8 +16,13 @@ from claret_angiography.en_face.stripes import stripe_spectrum
 from claret_angiography.masking.training import Training
 from claret_angiography.volume import Volume
 
+Rows = list[dict[str, Any]]
+
 _TILES = {
     "area_density": ("Area density", "{:.1%}"),
+    "capillary_density": ("Capillary density", "{:.1%}"),
+    "faz_area_mm2": ("Foveal avascular zone", "{:.3f} mm²"),
+    "faz_area_px": ("Foveal avascular zone", "{:,.0f} px"),
     "length_fraction": ("Length fraction", "{:.2%}"),
     "fractal_dimension": ("Fractal dimension", "{:.2f}"),
     "diameter_px": ("Diameter", "{:.1f} px"),
@@ -26,24 +32,35 @@ _TILES = {
 }
 
 
-def en_face_page(rows: list[dict[str, Any]], views: Mapping[str, EnFace], stripes: str) -> Page:
+def en_face_page(
+    rows: Rows, regions: Rows, views: Mapping[str, EnFace], stripes: str, notes: Sequence[str] = ()
+) -> Page:
     """The measures of all images, and pictures of the `views`."""
     page = Page("Angiography", DISCLAIMER)
+    for note in notes:
+        page.notice(note)
     if len(rows) > 1:
         page.table(rows, "Measures of all images")
     if len(rows) > len(views):
         page.paragraph(f"The first {len(views)} of {len(rows)} images are pictured.")
     for name, view in views.items():
         _add_view(page, name, view, stripes)
+        if own := [
+            {k: v for k, v in r.items() if k != "image"} for r in regions if r["image"] == name
+        ]:
+            page.table(own, "By region")
     return page
 
 
 def volume_page(
-    name: str, view: EnFace, volume: Volume, result: Angiogram, training: Training
+    views: Mapping[str, EnFace],
+    regions: Rows,
+    volume: Volume,
+    result: Angiogram,
+    training: Training,
 ) -> Page:
-    """The projection's pictures, the quietest and the noisiest frame, and table 1."""
-    page = Page("Angiography", DISCLAIMER)
-    _add_view(page, name, view, "rows")
+    """The projection and the slabs, the quietest and the noisiest frame, and table 1."""
+    page = en_face_page([], regions, views, "rows")
     page.heading("Frames")
     peaks = np.nan_to_num(result.peaks)
     with page.figure("Each frame's noise: the peak of its flow histogram", height=2) as figure:
@@ -63,14 +80,14 @@ def volume_page(
 
 
 def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
-    measures, record = view.measures, view.measures.record()
+    measures, record = view.measures, view.record()
     down, across = measures.spacing_um or (1, 1)
     page.heading(name)
     page.tiles(
         {
             title: style.format(record[key]) if np.isfinite(record[key]) else "–"
             for key, (title, style) in _TILES.items()
-            if key in record
+            if key in record and (view.avascular_zone or "faz" not in key)
         }
     )
     if not measures.vessels.any():
@@ -84,9 +101,14 @@ def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
         "The vessels and their local length fraction", height=max(0.5 + 3.8 * tall, 1.6)
     ) as figure:
         left, right = figure.subplots(1, 2)
-        drawing = 0.4 * measures.vessels + 0.6 * measures.skeleton.image
-        _show(left, drawing, "Center lines and branch points", aspect=down / across)
-        left.plot(*measures.skeleton.branch_points.T[::-1], ".", color="#e69f00", markersize=4)
+        colors = ListedColormap(["black", "#bbbbbb", "white", COLORS[1]])
+        drawing = np.where(view.large, 3, measures.vessels.astype(int) + measures.skeleton.image)
+        draw_image(
+            left, drawing, (down, across), cmap=colors, vmin=0, vmax=3, interpolation_stage="rgba"
+        )
+        left.set_title("Capillaries, and large vessels in orange")
+        if view.avascular_zone:
+            draw_outlines(left, view.avascular_zone.mask, COLORS[5])
         local = length_fraction_map(measures.skeleton.image)
         figure.colorbar(
             _show(right, local, "Length fraction", down / across, "viridis"), shrink=0.8
@@ -101,7 +123,4 @@ def _add_view(page: Page, name: str, view: EnFace, stripes: str) -> None:
 
 def _show(axes: Any, image: Array, title: str, aspect: Any, colors: str = "gray") -> Any:
     axes.set_title(title)
-    axes.set_axis_off()
-    brightest = np.quantile(image, 0.998)
-    top = brightest if brightest > image.min() else None
-    return axes.imshow(image, colors, aspect=aspect, vmax=top)
+    return draw_image(axes, image, cmap=colors, aspect=aspect)

@@ -114,7 +114,7 @@ def test_a_folder_of_en_face_images(cli, tmp_path):
         (np.full((2, 3, 32, 32), np.nan), [], "position 0: it holds NaN"),
         (np.full((2, 3, 32, 32), -20.0), [], "negative"),
         (np.full((32, 32), np.nan), [], "NaN"),
-        (np.ones((32, 32)), ["--spectra"], "does not apply"),
+        (np.ones((32, 32)), ["--spectra"], "goes only with"),
         (np.array([["a"]]), [], "no image"),
     ],
 )

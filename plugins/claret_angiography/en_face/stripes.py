@@ -23,7 +23,7 @@ def frequency_rejection(image: Array, alpha: float = 0.35) -> Array:
 def remove_stripes(image: Array) -> Array:
     """Remove bright and dark stripes that cover a fifth of the width or more."""
     image = image.astype(float)
-    return _level_rows(_mend(_mend(image)))
+    return _level_rows(_mend(_mend(_level_rows(image))))
 
 
 def stripe_spectrum(image: Array) -> tuple[Array, Array]:
@@ -66,7 +66,9 @@ def _level_rows(image: Array) -> Array:
     """Even out the rows' backgrounds, for stripes that are too broad or too faint to mend."""
     background = np.quantile(image, 0.2, axis=1)
     usual = ndimage.percentile_filter(background, 35, 4 * _ROWS + 1, mode="mirror")
-    return np.asarray(image - (background - usual)[:, None])
+    offsets, texture = background - usual, np.ptp(np.quantile(image, [0.2, 0.5]))
+    # In a capillary bed the rows differ by nature, as where they cross the fovea.
+    return np.asarray(image - offsets[:, None] * (np.quantile(offsets, 0.95) > texture / 2))
 
 
 def _along_rows(image: Array, percent: int, window: int) -> Array:
