@@ -1,3 +1,4 @@
+from .cohort_files import list_cohort
 from .fuser import Fuser, fuse
 from .fusion import Fusion
 from .io import read_panel, read_votes
@@ -18,6 +19,7 @@ __all__ = [
     "Votes",
     "assess_raters",
     "fuse",
+    "list_cohort",
     "read_panel",
     "read_votes",
     "score",

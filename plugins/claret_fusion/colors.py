@@ -12,6 +12,8 @@ _LEAST_CONTRAST = 64
 """Of 255. Labels that are closer to each other than this are numbers, and nobody's paint."""
 _SOLID_SHARE = 0.2
 """A color is solid if this share of its pixels has no neighbor of another color."""
+_RIPPLE = 12
+"""Of 255: how much JPEG makes neighbors of one color differ."""
 _WHITE = 0xFFFFFF
 
 
@@ -88,27 +90,45 @@ def _with_hard_edges(mask: Image) -> Image:
     return attrs.evolve(mask, source=values)
 
 
+def _is_flat(values: Array, tolerance: int) -> Array:
+    from scipy import ndimage
+
+    cross = ndimage.generate_binary_structure(values.ndim, 1)
+    return np.asarray(ndimage.morphological_gradient(values, footprint=cross) <= tolerance)
+
+
 def _snapped(codes: Array) -> Array:
     """Give the pixels that anti-aliasing or JPEG blended the nearest solid color around them."""
     from scipy import ndimage
 
     colors, index, counts = np.unique(codes, return_inverse=True, return_counts=True)
-    cross = ndimage.generate_binary_structure(codes.ndim, 1)
-    flat = ndimage.minimum_filter(codes, footprint=cross) == ndimage.maximum_filter(
-        codes, footprint=cross
+    rgb = _rgb(colors)
+    is_solid = (
+        np.bincount(index[_is_flat(codes, 0)], minlength=len(colors)) >= _SOLID_SHARE * counts
     )
-    is_solid = np.bincount(index[flat], minlength=len(colors)) >= _SOLID_SHARE * counts
-    rgb, solid = _rgb(colors), list[int]()
     if np.sum(~is_solid) <= max(is_solid.sum(), 2) or np.ptp(rgb, axis=0).max() < _LEAST_CONTRAST:
         return codes
-    if flat.mean() < _SOLID_SHARE:  # a photograph, which is refused later
+    flat = np.all([_is_flat(channel[index], _RIPPLE) for channel in rgb.T], axis=0)
+    if flat.mean() < 0.5:  # a photograph, which is refused later
         return codes
-    for n in np.flatnonzero(is_solid)[np.argsort(-counts[is_solid], kind="stable")]:
-        if all(np.abs(rgb[n] - rgb[other]).max() > _LEAST_CONTRAST / 4 for other in solid):
-            solid.append(n)
+    inside, solid = np.bincount(index[flat], minlength=len(colors)), list[int]()
+    while inside.any():
+        alike = (
+            np.abs(rgb - rgb[commonest := int(inside.argmax())]).max(axis=1) <= _LEAST_CONTRAST / 2
+        )
+        is_new = all(np.abs(rgb[commonest] - rgb[n]).max() >= _LEAST_CONTRAST * 0.75 for n in solid)
+        if is_new and inside[alike].sum() >= _SOLID_SHARE * counts[alike].sum():
+            solid.append(commonest)
+        inside[alike] = 0
+    if not solid:
+        return codes
     if len(solid) == 1:  # the marks are too thin to have an inside
         solid.append(int(np.abs(rgb - rgb[solid[0]]).sum(axis=1).argmax()))
     distances = np.linalg.norm(rgb[:, None] - rgb[solid], axis=2).T[:, index]
     if len(solid) > 2:  # the edge of a white mark passes through the gray of another class
-        distances += [1000 * ~ndimage.maximum_filter(index == n, 5) for n in solid]
+        alike = [
+            ndimage.binary_opening(each < 3 * _RIPPLE, np.ones((2,) * codes.ndim))
+            for each in distances
+        ]
+        distances += [1000 * ~ndimage.maximum_filter(each, 5) for each in alike]
     return np.asarray(colors[solid][distances.argmin(axis=0)])

@@ -29,6 +29,8 @@ class Findings:
     raters: list[Assessment]
     scores: dict[str, dict[str, float]]
     """Against the reference, by label; "all" is every label against the background."""
+    palette: Array | None = None
+    """The color of each label, if the masks are in color."""
 
     @classmethod
     def of(
@@ -38,6 +40,7 @@ class Findings:
         ratings: Panel | Votes | None,
         reference: Array | None,
         spacing: tuple[float, ...] = (),
+        palette: Array | None = None,
     ) -> "Findings":
         raters, scores = assess_raters(ratings, fusion) if ratings else [], {}
         if reference is not None:
@@ -46,7 +49,7 @@ class Findings:
             asked = {} if table else {"all": None}
             asked |= {str(label): label for label in labels} if table or several else {}
             scores = {key: score(fusion, reference, spacing, each) for key, each in asked.items()}
-        return cls(method, fusion, ratings, reference, spacing, raters, scores)
+        return cls(method, fusion, ratings, reference, spacing, raters, scores, palette)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -98,6 +101,11 @@ class Findings:
         source = f", from {len(self.ratings.raters)} rater(s)" if self.ratings else ""
         sizes = "; ".join(f"{label}: {size:,}" for label, size in self.sizes.items())
         lines = [f"Method: {self.method}{source}", f"Consensus, {unit} by label: {sizes}"]
+        if self.palette is not None:
+            colors = (
+                f"{n}: #{bytes(self.palette[n].tolist()).hex()}" for n in self.fusion.classes[1:]
+            )
+            lines.append(f"The labels' colors: {', '.join(colors)}")
         if isinstance(self.ratings, Panel) and self.ratings.codes.shape[0] == 1:
             lines.append("One rater is no panel. If the file holds several 2D masks, add --stack")
         if 0 < len(self.raters) <= 20:

@@ -14,6 +14,7 @@ _FUSERS = [
         "A confusion matrix per rater, by maximum likelihood",
     ),
     ("staple-mrf", "methods.mrf:StapleMrf", "STAPLE with a Markov random field prior"),
+    ("subtypes", "methods.subtypes:Subtypes", "Confusion matrices for subtypes of each class"),
     ("glad", "methods.glad:Glad", "Raters' abilities and items' difficulties"),
     (
         "continuous-staple",

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 from scipy.special import stdtrit
 
-from claret import Array
+from claret import Array, wilson_interval
 from claret.imaging import FilterBank
 from claret.runtime import kernel, parallel_each
 from claret_fusion.fusion import Fusion
@@ -126,11 +126,10 @@ def _proportion(hits: Array, trials: Array, sure: int) -> Interval:
     if np.isnan(share):
         return Interval(1.0, 1.0, 1.0) if sure else Interval()
     share, total = min(max(share, 0.0), 1.0), float(trials.sum())
-    slack = 1.96**2 / total
+    effective = total
     if 0 < share < 1 and margin > 0:
-        slack = max(slack, margin**2 / (share * (1 - share)))
-    half = float(np.sqrt(slack * share * (1 - share) + slack**2 / 4))
-    low, high = ((share + slack / 2 + side * half) / (1 + slack) for side in (-1, 1))
+        effective = min(total, 1.96**2 * share * (1 - share) / margin**2)
+    low, high = wilson_interval(share, effective)
     values = share, min(max(low, 0), share), max(min(high, 1), share)
     return Interval(*((value * total + sure) / (total + sure) for value in values))
 

@@ -21,46 +21,49 @@ _TITLES = {"ccr": "CCR", "auc": "AUC"}
 
 
 def write_report(
-    outcome: Findings, path: Path, images: Sequence[Array] = (), nifti: bool = False
+    findings: Findings, path: Path, images: Sequence[Array] = (), nifti: bool = False
 ) -> None:
     """The first of `images` lies under the outlines. NIfTI's first axis is drawn left to right."""
-    ratings, sizes = outcome.ratings, list(outcome.sizes.values())
-    page = Page("Consensus", f"Method: {outcome.method}")
+    ratings, sizes = findings.ratings, list(findings.sizes.values())
+    page = Page("Consensus", f"Method: {findings.method}")
     tiles = {"Raters": str(len(ratings.raters))} if ratings else {}
     if isinstance(ratings, Votes):
         tiles |= {"Items": f"{len(ratings.items):,}", "Votes": f"{len(ratings.item):,}"}
     else:
         tiles["Marked voxels"] = f"{sum(sizes[1:]):,}"
-    scores = outcome.headline_scores()
+    scores = findings.headline_scores()
     page.tiles(tiles | {_TITLES.get(k, k.capitalize()): f"{v:.3f}" for k, v in scores.items()})
     if isinstance(ratings, Votes):
         with page.figure("How sure the consensus is of each item", 9, 2.5) as figure:
             axes = figure.subplots()
-            axes.hist(outcome.fusion.table.max(axis=1).clip(0, 1), 40, range=(0, 1))
+            axes.hist(findings.fusion.table.max(axis=1).clip(0, 1), 40, range=(0, 1))
             axes.set(xlabel="Probability of the chosen label", ylabel="Items")
     else:
-        _outlines(page, outcome, images, nifti)
-    if outcome.raters:
-        _raters(page, outcome)
-    if outcome.scores:
+        _outlines(page, findings, images, nifti)
+    if findings.raters:
+        _raters(page, findings)
+    if findings.scores:
         page.heading("Against the reference")
-        rows = [{"label": label, **each} for label, each in outcome.scores.items()]
+        rows = [{"label": label, **each} for label, each in findings.scores.items()]
         page.table(rows, "Each label against the rest")
-    if outcome.fusion.bounds:
+    if findings.fusion.bounds:
         with page.figure("The evidence bound of the variational inference", 9, 2.5) as figure:
             axes = figure.subplots()
-            for trace in outcome.fusion.bounds:
+            for trace in findings.fusion.bounds:
                 axes.plot(range(1, len(trace) + 1), trace)
             axes.set(xlabel="Iteration", ylabel="Bound on the log evidence")
     page.write(path)
 
 
-def _outlines(page: Page, outcome: Findings, images: Sequence[Array], nifti: bool) -> None:
-    fusion, panel = outcome.fusion, outcome.ratings if isinstance(outcome.ratings, Panel) else None
+def _outlines(page: Page, findings: Findings, images: Sequence[Array], nifti: bool) -> None:
+    fusion, panel = (
+        findings.fusion,
+        findings.ratings if isinstance(findings.ratings, Panel) else None,
+    )
     window, axis = _window(fusion, panel, nifti)
     fusion, panel = fusion.cropped(window), panel and panel.cropped(window)
     probability = fusion.probability()
-    spacing = tuple(size for n, size in enumerate(outcome.spacing) if n != axis)[
+    spacing = tuple(size for n, size in enumerate(findings.spacing) if n != axis)[
         :: -1 if nifti else 1
     ]
 
@@ -69,8 +72,8 @@ def _outlines(page: Page, outcome: Findings, images: Sequence[Array], nifti: boo
         return plane.T[::-1] if nifti else plane
 
     drawn = {"consensus": (cut(fusion.labels), _CONSENSUS)}
-    if outcome.reference is not None:
-        drawn["reference"] = (cut(np.nan_to_num(outcome.reference[window])), _REFERENCE)
+    if findings.reference is not None:
+        drawn["reference"] = (cut(np.nan_to_num(findings.reference[window])), _REFERENCE)
     where = "" if axis is None else f" Slice {window[axis].start} of axis {axis}."
     under = "the first image" if images else "the probability"
     with page.figure(f"Outlines over {under}.{where}", 10, 3.8 if panel else 5) as figure:
@@ -118,17 +121,17 @@ def _window(fusion: Fusion, panel: Panel | None, nifti: bool) -> tuple[Box, int 
     return tuple(window), axis
 
 
-def _raters(page: Page, outcome: Findings) -> None:
+def _raters(page: Page, findings: Findings) -> None:
     page.heading("Raters")
     bias = (
         "the rater's share of votes for the label, less the consensus's share"
-        if isinstance(outcome.ratings, Votes)
+        if isinstance(findings.ratings, Votes)
         else "how far the outline lies outside the consensus on average, in the unit of the spacing"
     )
     page.paragraph(f"Raters are measured against the consensus, not the truth. Bias is {bias}.")
-    shown = outcome.raters[:_PLOTTED]
+    shown = findings.raters[:_PLOTTED]
     several = len({each.label for each in shown}) > 1
-    part = "" if len(shown) == len(outcome.raters) else f", for the table's first {_PLOTTED} rows"
+    part = "" if len(shown) == len(findings.raters) else f", for the table's first {_PLOTTED} rows"
     with page.figure(f"Estimates with 95% intervals{part}", 9, 0.9 + 0.2 * len(shown)) as figure:
         every = figure.subplots(1, 3, sharey=True)
         for axes, name in zip(every, MEASURES, strict=True):
@@ -145,7 +148,7 @@ def _raters(page: Page, outcome: Findings) -> None:
     table = [
         {"rater": each.rater, "label": each.label}
         | {name: _interval(getattr(each, name), name == "specificity") for name in MEASURES}
-        for each in outcome.raters
+        for each in findings.raters
     ]
     page.table(table, "Raters, with 95% intervals")
 

@@ -26,8 +26,6 @@ from claret_fusion.segmenter import Segmenter
 Writers = dict[str, Callable[[Path], None]]
 
 _MAP_OUTPUTS = ("probability", "class_probabilities", "disagreement")
-_NEED_MASKS = ("images", "spacing", "save_model", "stack", "unrated", "skipped_slices")
-_NEED_RATERS = ("disagreement", "raters", "save_model", "stack", "unrated", "skipped_slices")
 
 
 @attrs.frozen
@@ -54,17 +52,15 @@ class FuseRun:
 
     def run(self) -> Summary:
         is_table = any(path.name.lower().endswith(TABLE_SUFFIXES) for path in self.inputs)
-        if is_table:
-            self._refuse((*_MAP_OUTPUTS, *_NEED_MASKS), "a table of votes")
         outputs = self._outputs(is_table)
-        outcome, writers = self._table() if is_table else self._masks()
-        writers["raters"] = lambda path: io.write_table(outcome.rater_rows(), path)
+        findings, writers = self._table() if is_table else self._masks()
+        writers["raters"] = lambda path: io.write_table(findings.rater_rows(), path)
         with ExitStack() as staging:
             paths = {name: staging.enter_context(each.staged()) for name, each in outputs.items()}
             parallel_each(lambda name: writers[name](paths[name]), list(paths))
         files = {name: output.path for name, output in outputs.items()}
         written = "Wrote " + ", ".join(map(str, files.values()))
-        return Summary(outcome.data() | {"files": files}, [*outcome.lines(), written])
+        return Summary(findings.data() | {"files": files}, [*findings.lines(), written])
 
     def _outputs(self, is_table: bool) -> dict[str, Output]:
         paths = {name: getattr(self, name) for name in (*_MAP_OUTPUTS, "raters", "save_model")}
@@ -87,37 +83,27 @@ class FuseRun:
                 output.must_end_in(*endings[name])
         return outputs
 
-    def _refuse(self, names: tuple[str, ...], what: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if value is not None and value is not False and value != ():
-                option = name.replace("_", "-").replace("images", "image")
-                raise InputError(f"--{option} does not go with {what}")
-
     def _table(self) -> tuple[Findings, Writers]:
         if len(self.inputs) > 1:
             raise InputError("Give either masks or one table that holds all votes")
         votes = read_votes(self.inputs[0])
         truth = read_truth(self.reference, votes) if self.reference else None
         fusion = fuse(votes, self.fuser)
-        outcome = Findings.of(self.fuser.registered_name(), fusion, votes, truth)
+        findings = Findings.of(self.fuser.registered_name(), fusion, votes, truth)
         columns = {"item": votes.items, "label": fusion.labels}
         columns |= {f"p_{label}": fusion.probability(label) for label in fusion.classes}
         columns["disagreement"] = 1 - votes.shares().max(axis=1)
-        return outcome, {
+        return findings, {
             "consensus": partial(io.write_table, columns),
-            "report": partial(_report, outcome, [], False),
+            "report": partial(_report, findings, [], False),
         }
 
     def _masks(self) -> tuple[Findings, Writers]:
         name, panel = self.fuser.registered_name(), None
         if self.model:
-            self._refuse(_NEED_RATERS, "--model")
             segmenter = io.load(self.model, Segmenter)
             images, grid = read_images(self.images, self.spacing, self.axes)
         else:
-            if not self.fuser.uses_images:
-                self._refuse(("save_model",), f"{name}, which learns nothing from images")
             panel, grid = read_panel(
                 self.inputs,
                 self.images,
@@ -135,8 +121,8 @@ class FuseRun:
             else None
         )
         fusion = fuse(panel, self.fuser) if panel else segmenter.segment(images, grid.spacing)
-        outcome = Findings.of(
-            name if panel else "saved model", fusion, panel, reference, grid.spacing
+        findings = Findings.of(
+            name if panel else "saved model", fusion, panel, reference, grid.spacing, grid.palette
         )
 
         def class_maps() -> Array:
@@ -147,14 +133,14 @@ class FuseRun:
             "probability": lambda path: grid.write(fusion.probability(), path),
             "class_probabilities": lambda path: grid.write(class_maps(), path),
             "save_model": partial(io.save, fusion.model),
-            "report": partial(_report, outcome, images, grid.axes[0] == "x"),
+            "report": partial(_report, findings, images, grid.axes[0] == "x"),
         }
         if panel:
             writers["disagreement"] = lambda path: grid.write(panel.disagreement(), path)
-        return outcome, writers
+        return findings, writers
 
 
-def _report(outcome: Findings, images: list[Array], nifti: bool, path: Path) -> None:
+def _report(findings: Findings, images: list[Array], nifti: bool, path: Path) -> None:
     from claret_fusion.report import write_report
 
-    write_report(outcome, path, images, nifti)
+    write_report(findings, path, images, nifti)

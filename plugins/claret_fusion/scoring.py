@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from claret import Array, InputError
+from claret import Array, InputError, auc
 from claret.imaging import dice, hausdorff
 from claret_fusion.fusion import Fusion
 
@@ -31,17 +31,19 @@ def score(
         "sensitivity": _share(hits, positives),
         "specificity": _share(rejections, total - positives),
         "ccr": _share(hits + rejections, total),
-        "auc": _auc(probability[true], probability[known & ~true]),
+        "auc": _auc(probability[known], true[known]),
         "dice": dice(found, true),
     }
     return scores | ({"hausdorff": hausdorff(found, true, spacing)} if true.ndim > 1 else {})
 
 
-def _auc(positives: Array, negatives: Array) -> float:
-    """The chance that a positive scores above a negative, with ties counting half."""
-    positives, negatives = np.sort(positives), np.sort(negatives)
-    wins = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-    return _share(wins.sum() / 2, len(positives) * len(negatives))
+def _auc(scores: Array, true: Array) -> float:
+    """Most voxels share a few scores, so each score enters once per class, with its count."""
+    parts = [np.unique(scores[part], return_counts=True) for part in (true, ~true)]
+    if not all(len(values) for values, _ in parts):
+        return np.nan
+    values, counts = map(np.concatenate, zip(*parts, strict=True))
+    return auc(values, np.arange(len(values)) < len(parts[0][0]), counts)
 
 
 def _share(part: float | np.integer, whole: float | np.integer) -> float:

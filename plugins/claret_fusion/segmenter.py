@@ -18,7 +18,7 @@ class Segmenter:
 
     classes: Array
     weights: Array
-    """(questions, models to average, features and the intercept); see `class_probabilities`."""
+    """(binary problems, models to average, features and intercept); see `class_probabilities`."""
     dimensions: int
     normalize: bool
 
@@ -44,21 +44,21 @@ class Segmenter:
         )
 
 
-def class_probabilities(answers: Array) -> Array:
-    """(voxels, classes) from the probabilities of yes to (questions, voxels).
+def class_probabilities(chances: Array) -> Array:
+    """(voxels, classes) from the probabilities of yes to (binary problems, voxels).
 
-    The first question is whether a voxel is marked at all. With several labels, one more question
+    The first problem is whether a voxel is marked at all. With several labels, one more problem
     per label shares that probability out.
     """
-    marked, labels = answers[0], answers[1:] + 1e-12
+    marked, labels = chances[0], chances[1:] + 1e-12
     shares = labels / labels.sum(axis=0) if len(labels) else 1
     return np.vstack([1 - marked, marked * shares]).T
 
 
 def _predict(slab: slice, shared: tuple[ImageFeatures, Array], rng: Generator) -> Array:
     features, weights = shared[0].in_slab(slab), shared[1].astype(np.float32)
-    answers = np.zeros((len(weights), features.shape[1]), np.float32)
-    for answer, models in zip(answers, weights, strict=True):
+    chances = np.zeros((len(weights), features.shape[1]), np.float32)
+    for chance, models in zip(chances, weights, strict=True):
         for model in models:
-            answer += (1 + np.tanh((model[:-1] @ features + model[-1]) / 2)) / (2 * len(models))
-    return class_probabilities(answers)
+            chance += (1 + np.tanh((model[:-1] @ features + model[-1]) / 2)) / (2 * len(models))
+    return class_probabilities(chances)

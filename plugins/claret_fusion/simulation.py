@@ -8,6 +8,7 @@ from claret import Array, InputError
 from claret.errors import listed
 
 SCENARIOS = ("equal", "biased", "careless", "regional", "speckled")
+HARD_SCENARIOS = ("wrong-object", "small-marks", "cliques", "mixed", "copies")
 _CONTRASTS = (40.0, -20.0, 30.0)
 
 
@@ -33,9 +34,16 @@ def simulate(
     ``equal``: deviation 3. ``biased``: 3, with offsets from −2 to 3. ``careless``: a minority at 2,
     the others at 5 with offset 3 and stray blobs. ``regional``: 0.7 in the rater's own sector and 6
     elsewhere. ``speckled``: 2, with a tenth of the voxels flipped.
+
+    In the others, agreement misleads. ``wrong-object``: a minority outlines something larger or
+    elsewhere. ``small-marks``: a minority marks only a dot, and the rest err widely. ``cliques``:
+    some share one offset, and the rest another. ``mixed``: each has its own deviation and offset.
+    ``copies``: a minority traces one poor outline.
     """
-    if scenario not in SCENARIOS:
-        raise InputError(f"no scenario {scenario!r}. There are: {listed(SCENARIOS)}")
+    if scenario not in (*SCENARIOS, *HARD_SCENARIOS):
+        raise InputError(
+            f"no scenario {scenario!r}. There are: {listed(SCENARIOS + HARD_SCENARIOS)}"
+        )
     rng = np.random.default_rng(seed)
 
     def field(length: float) -> Array:
@@ -48,6 +56,32 @@ def simulate(
     distance -= np.sign(distance) / 2
     sector = (np.arctan2(axes[0], axes[1]) / (2 * np.pi) % 1 * raters).astype(int)
 
+    def ball(center: Array, size: float) -> Array:
+        return np.asarray(
+            size - np.sqrt(sum((a - c) ** 2 for a, c in zip(axes, center, strict=True)))
+        )
+
+    def hard_outlines() -> list[Array]:
+        noise, few = radius * rng.uniform(0.04, 0.2), rng.integers(1, max((raters + 1) // 2, 2))
+        levels = [distance] * raters
+        if scenario == "wrong-object":
+            levels[:few] = [
+                ball(rng.normal(0, radius, len(shape)), radius * rng.uniform(0.5, 2.5))
+            ] * few
+        elif scenario == "small-marks":
+            levels[:few] = [
+                9 * ball(rng.normal(0, radius / 3, len(shape)), radius / 4) for _ in range(few)
+            ]
+            noise *= 2.5
+        elif scenario == "cliques":
+            offsets = rng.normal(0, radius / 8, 2)
+            levels = [distance + offsets[int(n < few)] for n in range(raters)]
+        elif scenario == "mixed":
+            levels = [(distance + rng.normal(0, noise)) / rng.uniform(0.3, 2) for _ in levels]
+        else:
+            levels[:few] = [8 * (distance + 1.5 * noise * field(5))] * few
+        return [level + noise * field(5) > 0 for level in levels]
+
     def outline(rater: int) -> Array:
         if scenario == "biased":
             return np.asarray(distance + 3 * field(5) + (-2, 0, 1, 2, 3)[rater % 5] > 0)
@@ -59,7 +93,12 @@ def simulate(
             return np.asarray((distance + 5 * field(5) + 3 > 0) | (field(4) > 2.2))
         return np.asarray(distance + (3 if scenario == "equal" else 2) * field(5) > 0)
 
-    masks = np.array([outline(rater) for rater in range(raters)], np.uint8)
+    masks = np.array(
+        hard_outlines()
+        if scenario in HARD_SCENARIOS
+        else [outline(rater) for rater in range(raters)],
+        np.uint8,
+    )
     lesion = (1 + np.tanh(distance / 3)) / 2
     images = [
         100 + _CONTRASTS[n % 3] * lesion + 6 * field(6) + rng.normal(0, 10, shape)

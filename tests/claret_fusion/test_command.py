@@ -152,7 +152,7 @@ def test_a_table_with_one_label_or_one_rater_is_its_own_consensus(cli, tmp_path)
         ("0.png --method raykar", "--image"),
         ("0.png --method stable", "staple"),
         ("0.png --method staple --set inference=gibbs", "variational, em"),
-        ("0.png --save-model m.h5", "learns nothing"),
+        ("0.png --save-model m.h5", "learns from images"),
         ("0.png --spacing 1,0", "spacing"),
         ("0.png --probability p.png", "must end in"),
         ("0.png soft.tif --probability soft.tif --force", "would replace the input"),

@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 
 from claret.imaging import dice
 from claret_fusion import SCENARIOS, Panel, Votes, assess_raters, fuse, simulate
+from claret_fusion.io import read_truth, read_votes
+from claret_fusion.simulation import HARD_SCENARIOS
+from tests.benchmarks.bench_fusion_search_accuracy import gains
 
 seeds = st.integers(0, 10**6)
 
@@ -105,3 +108,26 @@ def test_intervals_cover_the_raters_long_run_values():
         found = [getattr(each, name) for each in raters]
         mean = np.mean([each.value for each in found])
         assert 0.85 < np.mean([each.low <= mean <= each.high for each in found]) < 1
+
+
+@pytest.mark.parametrize("scenario", [*SCENARIOS, *HARD_SCENARIOS])
+def test_no_panel_does_much_worse_than_the_vote(scenario):
+    found = list(gains(scenario, range(500, 525)))
+    assert min(found) > -0.05 and np.mean(found) > -0.002
+
+
+def test_four_raters_who_agree_closely_are_no_copies():
+    y, x = np.indices((120, 120))
+    small = [np.hypot(y - 60 + n % 2, x - 60 + n // 2) < 9 for n in range(4)]
+    large = simulate(shape=(120, 120), raters=3, radius=45, modalities=0).masks
+    assert dice(fuse([*small, *large]).labels, small[0]) > 0.85
+
+
+@pytest.mark.parametrize("name", ["bluebird", "dog", "rte", "zencrowd"])
+def test_real_votes_do_as_well_as_the_better_of_the_vote_and_dawid_skene(real_data, name):
+    votes = read_votes(real_data / f"raters/crowd/{name}_label.csv")
+    truth = read_truth(real_data / f"raters/crowd/{name}_truth.csv", votes)
+    ours, *peers = (
+        np.mean(fuse(votes, m).labels == truth) for m in ("auto", "vote", "dawid-skene")
+    )
+    assert ours >= max(peers) - 0.01

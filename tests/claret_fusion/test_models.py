@@ -26,7 +26,7 @@ SMALL = simulate(shape=(48, 48), radius=15)
 
 @pytest.mark.parametrize("method", FUSERS)
 def test_every_model_finds_the_lesion_with_equal_raters(method):
-    assert len(FUSERS) == 14
+    assert len(FUSERS) == 15
     assert dice(fuse(Panel.of(CASE.masks, images=CASE.images), method).labels, CASE.truth) > 0.85
 
 

@@ -6,15 +6,15 @@ import pytest
 import SimpleITK as sitk
 
 from claret.imaging import dice
+from claret.io import open_image
 from claret_fusion import assess_raters, fuse, read_panel, read_votes, simulate
-from claret_fusion.io import read_plain
 
 
 def test_staple_equals_simpleitk_on_the_nodules(real_data):
     files = sorted((real_data / "raters/lidc").glob("*.nii.gz"))
     assert len(files) == 100
     for file in files:
-        masks, peer = np.moveaxis(read_plain(file).values, 3, 0), sitk.STAPLEImageFilter()
+        masks, peer = np.moveaxis(open_image(file).values, 3, 0), sitk.STAPLEImageFilter()
         expected = sitk.GetArrayFromImage(peer.Execute([*map(sitk.GetImageFromArray, masks)]))
         panel, _ = read_panel([file])
         fusion = fuse(panel, "staple", inference="em", class_prior="fixed")
@@ -31,7 +31,7 @@ def test_staple_equals_simpleitk_on_the_nodules(real_data):
 def test_the_default_predicts_a_fourth_radiologist_as_well_as_the_vote(real_data):
     gains = []
     for number, file in enumerate(sorted((real_data / "raters/lidc").glob("*.nii.gz"))):
-        left_out, *others = np.roll(np.moveaxis(read_plain(file).values, 3, 0), number, axis=0)
+        left_out, *others = np.roll(np.moveaxis(open_image(file).values, 3, 0), number, axis=0)
         default, vote = (dice(fuse(others, m).labels, left_out) for m in ("auto", "vote"))
         gains.append(default - vote)
     assert np.mean(gains) > -0.005

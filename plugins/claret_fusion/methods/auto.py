@@ -1,7 +1,8 @@
 """The default: a majority vote that departs from the plain one only on evidence.
 
 Raters get unequal weights if they clearly differ, and the result is smoothed as far as that helps
-to predict a rater who was left out. Nothing outside the marked box is looked at.
+to predict a rater who was left out. The departures are limited, so that a wrong guess about the
+raters costs little. Nothing outside the marked box is looked at.
 """
 
 import attrs
@@ -10,8 +11,8 @@ import numpy as np
 from claret import Array, parameter
 from claret_fusion.fuser import Fuser
 from claret_fusion.fusion import Fusion
-from claret_fusion.methods.rater_weights import rater_weights
-from claret_fusion.methods.weighted_vote import DisputedVoxels, tally
+from claret_fusion.methods.rater_weights import pair_counts, rater_weights
+from claret_fusion.methods.weighted_vote import DisputedVoxels, first_largest, tally
 from claret_fusion.panel import Panel
 from claret_fusion.votes import UNRATED, Votes
 
@@ -21,12 +22,19 @@ _WIDTH_IN_SCALES = 13
 """Smoothing shrinks an object that is not this many times wider than the scale."""
 _PRIORS = ((2.0, 1.0), (8.0, 2.0), (40.0, 10.0))
 """Right and wrong votes. The stronger the prior, the closer the result is to the plain vote."""
+_FEW_VOTES = 10
+"""Per class. Of raters with fewer, the prior says more than their votes, and so must be chosen."""
+_DEPENDENCE = 0.03
+"""In nats per item: the evidence for subtypes beyond which raters count as erring together."""
+_MOST_CELLS = 1_000_000
+_MOST_CHANGE = 0.08
+"""The share of the vote's marks that may change. It bounds the loss of Dice at about half that."""
 _TRIAL_VOXELS, _TRIAL_RATERS = 2**17, 6
 
 
 @attrs.frozen
 class Auto(Fuser):
-    """For a table: Dawid and Skene's model under the prior with the best evidence bound."""
+    """For a table: Dawid and Skene's model, with subtypes if the raters clearly err together."""
 
     smoothing: float | None = parameter(
         None, "In finest voxels; chosen if unset", minimum=0, maximum=100
@@ -34,19 +42,50 @@ class Auto(Fuser):
 
     def fuse_votes(self, votes: Votes) -> Fusion:
         from claret_fusion.methods.staple import Staple
+        from claret_fusion.methods.subtypes import Subtypes
 
-        fits = (Staple(right, wrong).fuse_votes(votes) for right, wrong in _PRIORS)
-        return max(fits, key=lambda fit: fit.evidence_bound or 0)
+        classes, items = len(votes.classes), votes.weights.sum()
+        if np.median(np.bincount(votes.rater)[votes.rater]) < _FEW_VOTES * classes:
+            fits = (Staple(right, wrong).fuse_votes(votes) for right, wrong in _PRIORS)
+            return max(fits, key=lambda fit: fit.evidence_bound or 0)
+        if len(votes.raters) * classes**2 <= _MOST_CELLS:
+            plain, mixed = (Subtypes(count).fuse_votes(votes) for count in (1, 4))
+            gain = (mixed.evidence_bound or 0) - (plain.evidence_bound or 0)
+            if gain > _DEPENDENCE * max(items, 1000):
+                return mixed
+        return Staple(4.0, max(classes - 1.0, 1.0)).fuse_votes(votes)
 
     def fuse_masks(self, panel: Panel) -> Fusion:
-        contest = DisputedVoxels.of(panel.codes, len(panel.classes))
+        return self.fuse_weighted(panel, None)
+
+    def fuse_weighted(self, panel: Panel, weights: Array | None) -> Fusion:
+        """With `weights` from elsewhere, such as the other cases of a cohort; None finds them."""
+        disputed = DisputedVoxels.of(panel.codes, len(panel.classes))
         steps = tuple(size / min(panel.spacing) for size in panel.spacing)
-        weights = rater_weights(contest.codes)
+        if weights is None:
+            weights = rater_weights(pair_counts(disputed))
         sigma = _best_smoothing(panel, weights, steps) if self.smoothing is None else self.smoothing
-        settled = contest.settle(weights, sigma, steps)
-        fusion = Fusion.of_voxels(panel, contest.voxels, settled.T, contest.agreed)
-        index = _filled(fusion.index, contest.agreed == UNRATED, steps)
+        settled = _near_the_vote(disputed, disputed.settle(weights, sigma, steps))
+        fusion = Fusion.of_voxels(panel, disputed.voxels, settled.T, disputed.agreed)
+        index = _filled(fusion.index, disputed.agreed == UNRATED, steps)
         return attrs.evolve(fusion, index=index, details={"weight": weights, "smoothing": sigma})
+
+
+def _near_the_vote(disputed: DisputedVoxels, settled: Array) -> Array:
+    """Keep only the surest departures from the plain vote: agreement never proves who is right.
+
+    Lone voxels, which are speckle, do not count.
+    """
+    counts = disputed.votes(np.ones(len(disputed.codes)))
+    plain = first_largest(counts)
+    changed = np.flatnonzero(first_largest(settled) != plain)
+    most = int(_MOST_CHANGE * (disputed.agreed_marks + np.count_nonzero(plain)))
+    if len(changed) > most:
+        changed = changed[disputed.have_neighbor(changed)]
+        margins = settled[:, changed].max(axis=0) - settled[plain[changed], changed]
+        undone = changed[np.argsort(-margins, kind="stable")[most:]]
+        settled[:, undone] = counts[:, undone] / counts[:, undone].sum(axis=0)
+    return settled
 
 
 def _best_smoothing(panel: Panel, weights: Array, steps: tuple[float, ...]) -> float:
@@ -62,21 +101,20 @@ def _best_smoothing(panel: Panel, weights: Array, steps: tuple[float, ...]) -> f
         others = DisputedVoxels.of(np.delete(codes, rater, axis=0), len(panel.classes))
         said = codes[rater].take(others.voxels)
         for trial, sigma in enumerate(scales):
-            guess = others.settle(np.delete(weights, rater), sigma, steps).argmax(axis=0)
+            guess = first_largest(others.settle(np.delete(weights, rater), sigma, steps))
             errors[trial] += weights[rater] * np.count_nonzero(guess != said)
     return scales[errors.argmin()]
 
 
 def _busiest_window(codes: Array) -> Array:
     """Halve the longest axis around the most marks, until few enough voxels are left."""
-    marks = (
-        len(codes)
-        - tally(codes, np.ones(len(codes)), 0)
-        - tally(codes, np.ones(len(codes)), UNRATED)
-    )
+    marks = np.zeros(codes.shape[1:], np.uint16)
+    for each in codes:
+        marks += each - np.uint8(1) < UNRATED - 1  # 0 wraps around
     while marks.size > _TRIAL_VOXELS:
         axis = int(np.argmax(marks.shape))
-        profile = marks.sum(axis=tuple(other for other in range(marks.ndim) if other != axis))
+        others = tuple(other for other in range(marks.ndim) if other != axis)
+        profile = marks.sum(others, np.uint32)
         length = (len(profile) + 1) // 2
         start = int(np.convolve(profile, np.ones(length), "valid").argmax())
         part = (*[slice(None)] * axis, slice(start, start + length))

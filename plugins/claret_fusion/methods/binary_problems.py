@@ -1,4 +1,4 @@
-"""What the models of one yes-or-no question share: their voxels, distances, features and labels."""
+"""What the models of one binary problem share: their voxels, distances, features and labels."""
 
 import math
 from abc import abstractmethod
@@ -32,7 +32,7 @@ class BinaryProblem:
     """(rows, features): standardized, with a last column of ones."""
     reach: float
     number: int | None = None
-    """The class in question; None for any but the background."""
+    """The class to tell from the rest; None for any but the background."""
 
     def rated(self) -> Array:
         """(raters, rows)."""
@@ -76,7 +76,7 @@ class BinaryProblem:
 
 @attrs.frozen(eq=False)
 class BinarySolution:
-    """A model's fit to one question."""
+    """A model's fit to one problem."""
 
     posterior: Array | None
     """The probability of yes for each row; None if it follows from `models` alone."""
@@ -99,7 +99,7 @@ class BinaryFuser(Fuser):
     iterations: int = parameter(50, "Of the inference", minimum=1)
 
     @abstractmethod
-    def answer(self, question: BinaryProblem) -> BinarySolution: ...
+    def solve(self, problem: BinaryProblem) -> BinarySolution: ...
 
     def fuse_masks(self, panel: Panel) -> Fusion:
         panel = panel.widened(self.reach * min(panel.spacing))
@@ -113,20 +113,20 @@ class BinaryFuser(Fuser):
             features = np.column_stack([(raw - center) / scale, np.ones(len(raw))])
         labels = range(1, len(panel.classes)) if len(panel.classes) > 2 else ()
         asked = {str(number): number for number in (None, *labels)}
-        question = BinaryProblem(panel, voxels, weights, features, self.reach)
-        answers = list(parallel_map(_answer, asked, (self, question), "Fitting").values())
+        problem = BinaryProblem(panel, voxels, weights, features, self.reach)
+        solutions = list(parallel_map(_solve, asked, (self, problem), "Fitting").values())
         model = None
         if self.uses_images:
-            fitted = np.array([answer.models for answer in answers])
+            fitted = np.array([solution.models for solution in solutions])
             fitted[..., :-1] /= scale
             fitted[..., -1] -= fitted[..., :-1] @ center
             model = Segmenter(panel.classes, fitted, len(panel.shape), self.normalize)
-        if model and answers[0].posterior is None:
+        if model and solutions[0].posterior is None:
             fusion = model.segment(panel.images, panel.spacing)
         else:
-            posteriors = np.array([answer.posterior for answer in answers])[:, : len(voxels)]
+            posteriors = np.array([solution.posterior for solution in solutions])[:, : len(voxels)]
             fusion = Fusion.of_voxels(panel, voxels, class_probabilities(posteriors))
-        bounds = tuple(answer.bounds for answer in answers if answer.bounds)
+        bounds = tuple(solution.bounds for solution in solutions if solution.bounds)
         return attrs.evolve(fusion, model=model, bounds=bounds)
 
     def _near(self, panel: Panel) -> Array:
@@ -145,8 +145,8 @@ class BinaryFuser(Fuser):
         return np.concatenate([inner, sample]), weights
 
 
-def _answer(
+def _solve(
     number: int | None, shared: tuple[BinaryFuser, BinaryProblem], rng: Generator
 ) -> BinarySolution:
-    fuser, question = shared
-    return fuser.answer(attrs.evolve(question, number=number))
+    fuser, problem = shared
+    return fuser.solve(attrs.evolve(problem, number=number))

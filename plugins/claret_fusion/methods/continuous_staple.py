@@ -57,8 +57,8 @@ class ContinuousStaple(BinaryFuser):
 
     uses_images: ClassVar[bool] = False
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        posterior, _, bounds = infer(question.features, as_distances(question), self.iterations)
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        posterior, _, bounds = infer(problem.features, as_distances(problem), self.iterations)
         return BinarySolution(posterior, None, bounds)
 
 
@@ -66,17 +66,17 @@ class ContinuousStaple(BinaryFuser):
 class Hybrid1(BinaryFuser):
     """y is the signed distance to the rater's outline."""
 
-    def scores(self, question: BinaryProblem) -> Scores:
-        return as_distances(question)
+    def scores(self, problem: BinaryProblem) -> Scores:
+        return as_distances(problem)
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        posterior, w, bounds = infer(question.features, self.scores(question), self.iterations)
-        return BinarySolution(posterior, calibrated(question, w, posterior), bounds)
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        posterior, w, bounds = infer(problem.features, self.scores(problem), self.iterations)
+        return BinarySolution(posterior, calibrated(problem, w, posterior), bounds)
 
 
 @attrs.frozen
 class Hybrid2(Hybrid1):
     """y is the log odds of the rater's vote."""
 
-    def scores(self, question: BinaryProblem) -> Scores:
-        return as_votes(question)
+    def scores(self, problem: BinaryProblem) -> Scores:
+        return as_votes(problem)

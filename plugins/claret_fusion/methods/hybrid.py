@@ -58,17 +58,17 @@ def infer(features: Array, y: Scores, iterations: int) -> tuple[Array, tuple[flo
 class Hybrid3(BinaryFuser):
     """y is the signed distance to the rater's outline."""
 
-    def scores(self, question: BinaryProblem) -> Scores:
-        return as_distances(question)
+    def scores(self, problem: BinaryProblem) -> Scores:
+        return as_distances(problem)
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        w, bounds = infer(question.features, self.scores(question), self.iterations)
-        return BinarySolution(None, calibrated(question, w, question.shares()), bounds)
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        w, bounds = infer(problem.features, self.scores(problem), self.iterations)
+        return BinarySolution(None, calibrated(problem, w, problem.shares()), bounds)
 
 
 @attrs.frozen
 class Hybrid4(Hybrid3):
     """y is the log odds of the rater's vote."""
 
-    def scores(self, question: BinaryProblem) -> Scores:
-        return as_votes(question)
+    def scores(self, problem: BinaryProblem) -> Scores:
+        return as_votes(problem)

@@ -34,38 +34,38 @@ def fit_logistic(
     return w
 
 
-def calibrated(question: BinaryProblem, w: Array, targets: Array) -> Array:
+def calibrated(problem: BinaryProblem, w: Array, targets: Array) -> Array:
     """A score's weights as one logistic model, with the slope and intercept that suit `targets`.
 
     A distance is no log odds, and its zero level depends on the share of background among the rows.
     """
-    line = np.column_stack([question.features @ w, question.features[:, -1]])
-    slope, intercept = fit_logistic(line, targets, question.weights * question.rated().any(axis=0))
+    line = np.column_stack([problem.features @ w, problem.features[:, -1]])
+    slope, intercept = fit_logistic(line, targets, problem.weights * problem.rated().any(axis=0))
     return np.append(slope * w[:-1], slope * w[-1] + intercept)[None]
 
 
-def fit_shares(question: BinaryProblem) -> Array:
+def fit_shares(problem: BinaryProblem) -> Array:
     """The regression on each voxel's share of the votes."""
-    weights = question.weights * question.rated().mean(axis=0)
-    return fit_logistic(question.features, question.shares(), weights)
+    weights = problem.weights * problem.rated().mean(axis=0)
+    return fit_logistic(problem.features, problem.shares(), weights)
 
 
 @attrs.frozen
 class SoftLabels(BinaryFuser):
     """LRS: one regression on the share of the votes."""
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        return BinarySolution(None, fit_shares(question)[None])
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        return BinarySolution(None, fit_shares(problem)[None])
 
 
 @attrs.frozen
 class Averaged(BinaryFuser):
     """ALR: one regression per rater, and the mean of their probabilities."""
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        start, raters = fit_shares(question), zip(question.votes(), question.rated(), strict=True)
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        start, raters = fit_shares(problem), zip(problem.votes(), problem.rated(), strict=True)
         fits = [
-            fit_logistic(question.features, votes, question.weights * rated, start)
+            fit_logistic(problem.features, votes, problem.weights * rated, start)
             for votes, rated in raters
         ]
         return BinarySolution(None, np.array(fits))

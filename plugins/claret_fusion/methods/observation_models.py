@@ -48,11 +48,11 @@ class HiddenScores(Scores):
         return float(np.vdot(self.rated, seen + (np.log(self.variance) + 1 + LOG_2PI) / 2))
 
 
-def as_distances(question: BinaryProblem) -> Scores:
-    return Scores(question.rated().astype(float), question.distances())
+def as_distances(problem: BinaryProblem) -> Scores:
+    return Scores(problem.rated().astype(float), problem.distances())
 
 
-def as_votes(question: BinaryProblem) -> Scores:
-    votes = question.votes()
+def as_votes(problem: BinaryProblem) -> Scores:
+    votes = problem.votes()
     start = _FIRST_LOG_ODDS * (2 * votes - 1)
-    return HiddenScores(question.rated().astype(float), start, 1.0, votes=votes)
+    return HiddenScores(problem.rated().astype(float), start, 1.0, votes=votes)

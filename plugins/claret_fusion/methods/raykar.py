@@ -22,11 +22,11 @@ class Raykar(BinaryFuser):
     )
     wrong: float = parameter(2.0, "Wrong votes", above=0)
 
-    def answer(self, question: BinaryProblem) -> BinarySolution:
-        features, weights, yes = question.features, question.weights, question.votes()
-        said = np.stack([question.rated() - yes, yes], axis=1)  # (raters, given, rows)
-        truth, shrinkage, bounds = question.shares(), Precision(), []
-        squares = (features @ fit_shares(question)) ** 2
+    def solve(self, problem: BinaryProblem) -> BinarySolution:
+        features, weights, yes = problem.features, problem.weights, problem.votes()
+        said = np.stack([problem.rated() - yes, yes], axis=1)  # (raters, given, rows)
+        truth, shrinkage, bounds = problem.shares(), Precision(), []
+        squares = (features @ fit_shares(problem)) ** 2
         for _ in range(self.iterations):
             check_abort()
             scaled = features * np.sqrt(weights * logistic_curvature(squares))[:, None]

@@ -1,5 +1,7 @@
 """A weighted vote whose close calls are settled by the neighbors."""
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 
@@ -31,6 +33,16 @@ class DisputedVoxels:
         voxels = np.flatnonzero(lowest != highest)
         return cls(lowest, voxels, codes.reshape(len(codes), -1).take(voxels, axis=1), classes)
 
+    @cached_property
+    def agreed_marks(self) -> int:
+        """The number of voxels that all raters marked."""
+        marked = (self.agreed != 0) & (self.agreed != UNRATED)
+        return int(np.count_nonzero(marked) - np.count_nonzero(marked.take(self.voxels)))
+
+    def votes(self, weights: Array) -> Array:
+        """(classes, voxels): the summed weights."""
+        return np.array([tally(self.codes, weights, number) for number in range(self.classes)])
+
     def settle(self, weights: Array, sigma: float, spacing: tuple[float, ...]) -> Array:
         """(classes, voxels): the probabilities.
 
@@ -38,24 +50,44 @@ class DisputedVoxels:
         shares themselves would turn the raters' median outline into their less robust mean. A
         clear majority on two adjacent voxels stands, which keeps small and thin structures.
         """
-        votes = np.array([tally(self.codes, weights, number) for number in range(self.classes)])
+        votes = self.votes(weights)
         shares, leads = votes / votes.sum(axis=0), _leads(votes) / np.float32(weights.max())
         smooth, clear = np.zeros_like(votes), np.zeros(len(self.voxels), bool)
-        for number in np.flatnonzero(votes.any(axis=1)).tolist():
+        given = np.flatnonzero(votes.any(axis=1)).tolist()
+        complementary = self.classes == 2 and self.agreed.max() != UNRATED
+        for number in given:
             check_abort()
+            clear |= _paired(self._image(number, shares[number] > _CLEAR_SHARE)).take(self.voxels)
+            if complementary and number:
+                smooth[1] = (1 - smooth[0]).clip(0)
+                continue
             winning = self._image(number, (1 + leads[number].clip(-1, 1)) / 2)
             smooth[number] = FilterBank.of(winning, spacing).gaussian(sigma).take(self.voxels)
-            clear |= _paired(self._image(number, shares[number] > _CLEAR_SHARE)).take(self.voxels)
         smooth /= smooth.sum(axis=0)
         blend = (shares + smooth) / 2
         same_winner = ((blend == blend.max(axis=0)) == (smooth == smooth.max(axis=0))).all(axis=0)
         return np.where(clear, shares, np.where(same_winner, blend, smooth))
+
+    def have_neighbor(self, chosen: Array) -> Array:
+        """For some of the voxels, by their numbers, whether each shares a face with another."""
+        mask = np.zeros(self.agreed.shape, bool)
+        mask.reshape(-1)[self.voxels[chosen]] = True
+        return np.asarray(_paired(mask).take(self.voxels[chosen]))
 
     def _image(self, number: int, values: Array) -> Array:
         """1 where all agree on the class, and `values` where they differ."""
         image = (self.agreed == np.uint8(number)).astype(values.dtype)
         image.reshape(-1)[self.voxels] = values
         return np.asarray(image)
+
+
+def first_largest(values: Array) -> Array:
+    """``values.argmax(axis=0)``, which NumPy does slowly for few long rows."""
+    best, winners = values[0], np.zeros(values.shape[1], np.uint8)
+    for number, row in enumerate(values[1:], 1):
+        winners[row > best] = number
+        best = np.maximum(best, row)
+    return winners
 
 
 def _leads(votes: Array) -> Array:
