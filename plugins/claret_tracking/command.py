@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from claret.cli import (
+    FURTHER_OUTPUT,
     INPUT,
     POSITIVE,
     Number,
@@ -23,21 +24,20 @@ if TYPE_CHECKING:
     from claret_tracking.io.label_images import LabelSeries
     from claret_tracking.io.tables import DetectionTable
     from claret_tracking.lineage import Lineage
-    from claret_tracking.solvers.paper import PaperTracker
-    from claret_tracking.tracker import Tracker
 
 _FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".csv.gz", ".tsv.gz", ".xlsx"], "table"),
     **dict.fromkeys([".geff", ".zarr"], "geff"),
     **dict.fromkeys([".nwk", ".newick"], "newick"),
+    ".xml": "trackmate",
     ".npz": "napari",
     ".ctc": "ctc",
 }
 
 
 @command(
-    output="A table (.csv), GEFF (.geff), napari's arrays (.npz), Newick (.nwk), or without an "
-    "ending a Cell Tracking Challenge folder.",
+    output="A table (.csv), TrackMate's XML, GEFF (.geff), napari's arrays (.npz), Newick (.nwk), "
+    "or without an ending a Cell Tracking Challenge folder.",
 )
 @click.argument("source", metavar="INPUT", type=INPUT)
 @method_option
@@ -49,7 +49,11 @@ _FORMATS = {
     type=POSITIVE,
     help="How far a true marker may lie from its detection.  [default: as far as the next marker]",
 )
-@click.option("--image", type=INPUT, help="Images to show in the report.")
+@click.option("--image", type=INPUT, help="Images to show in the report, and to measure labels in.")
+@click.option("--no-divisions", is_flag=True, help="The objects do not divide.")
+@click.option("--corrections", type=INPUT, help="Links to pin or forbid: parent, child, action.")
+@click.option("--per-track", type=FURTHER_OUTPUT, help="Write a table of speeds and lifetimes.")
+@click.option("--frame-time", type=POSITIVE, help="Seconds between frames.  [default: the file's]")
 @click.option("--max-gap", type=int, help="Frames in a row that may miss a cell.  [default: 2]")
 @click.option(
     "--cost",
@@ -71,52 +75,69 @@ def track(
     truth: Path | None,
     match_distance: float | None,
     image: Path | None,
+    no_divisions: bool,
+    corrections: Path | None,
+    per_track: Path | None,
+    frame_time: float | None,
     **settings: Any,
 ) -> Summary:
     """Link the cells in INPUT into lineages.
 
-    INPUT is a table with the columns id, t, [z,] y and x, or label images as a stack or a folder.
+    INPUT is a table with the columns id, t, [z,] y and x, TrackMate's XML, or label images as a
+    stack or a folder.
     """
-    from claret.io import is_image
+    from claret.io import TABLE_SUFFIXES, is_image, write_table
     from claret_tracking.evaluation import evaluate
+    from claret_tracking.io.corrections_file import read_corrections
     from claret_tracking.io.label_images import ImageSequence, LabelSeries
     from claret_tracking.io.tables import DetectionTable
+    from claret_tracking.solvers.paper import PaperTracker
+    from claret_tracking.tracker import Tracker
 
-    tracker, (form, stem) = _tracker(method, settings), _format(out.path)
+    only_with("--method paper", method == "paper", "--max-distance", "--split")
+    only_with(
+        "the default method",
+        method == "default",
+        "--max-gap",
+        "--cost",
+        "--no-divisions",
+        "--corrections",
+    )
+    given = {name: value for name, value in settings.items() if value not in (None, ())}
+    tracker = (
+        PaperTracker() if method == "paper" else Tracker(divisions=not no_divisions)
+    ).replace(**given)
+    form, stem = _format(out.path)
+    if further := per_track and out.beside(per_track):
+        further.must_end_in(*TABLE_SUFFIXES)
     beside = out.report and form != "ctc"
     report = out.beside(out.path.with_name(f"{stem}.html")).path if beside else None
     only_with("label images", is_image(source) or image, "--axes", "--dataset", "--channel")
     reading: dict[str, Any] = {"axes": axes, "dataset": dataset, "channel": channel}
     labels = LabelSeries.open(source, **reading) if is_image(source) else None
-    table = labels.measure(spacing or ()) if labels else DetectionTable.read(source, spacing or ())
-    true = DetectionTable.read_lineage(truth, () if labels else spacing or ()) if truth else None
-    backdrop = (
-        ImageSequence.open(image, **({"channel": 0} if labels else reading)) if image else labels
+    raw = ImageSequence.open(image, **({"channel": 0} if labels else reading)) if image else None
+    table = (
+        labels.measure(spacing or (), raw) if labels else DetectionTable.read(source, spacing or ())
     )
-    lineage = tracker.track(table.detections)
+    true = DetectionTable.read_lineage(truth, () if labels else spacing or ()) if truth else None
+    edits = [read_corrections(corrections, table)] if corrections else []
+    lineage, backdrop = tracker.track(table.detections, *edits), raw or labels
     with naming(truth):
         scores = evaluate(lineage, true, match_distance) if true else None
     with out.staged() as path:
-        _write(form, path, table, lineage, labels)
+        _write(form, path, table, lineage, labels, frame_time)
+        if further:
+            with further.staged() as scratch:
+                write_table(table.per_track(lineage, frame_time), scratch)
         if out.report:
             from claret.io import staged
             from claret_tracking.report import report_page
 
             with staged(report := report or out.path / "report.html") as page:
                 report_page(source.name, table, lineage, scores, backdrop).write(page)
-    return _summary(table, lineage, scores, {"output": out.path, "report": report})
-
-
-def _tracker(method: str, settings: dict[str, Any]) -> "Tracker | PaperTracker":
-    from claret_tracking.solvers.paper import PaperTracker
-    from claret_tracking.tracker import Tracker
-
-    tracker = PaperTracker() if method == "paper" else Tracker()
-    given = {name: value for name, value in settings.items() if value not in (None, ())}
-    if foreign := [name for name in given if name not in tracker.parameters()]:
-        option = foreign[0].replace("_", "-").removesuffix("s")
-        raise InputError(f"--{option} does not apply to --method {method}")
-    return tracker.replace(**given)
+    return _summary(
+        table, lineage, scores, {"output": out.path, "per_track": per_track, "report": report}
+    )
 
 
 def _format(path: Path) -> tuple[str, str]:
@@ -132,14 +153,24 @@ def _format(path: Path) -> tuple[str, str]:
 
 
 def _write(
-    form: str, path: Path, table: "DetectionTable", lineage: "Lineage", labels: "LabelSeries | None"
+    form: str,
+    path: Path,
+    table: "DetectionTable",
+    lineage: "Lineage",
+    labels: "LabelSeries | None",
+    frame_time_s: float | None,
 ) -> None:
     from claret.io import write_table
     from claret_tracking.io import exports
+    from claret_tracking.io.trackmate import write_trackmate
 
     match form:
         case "table":
             write_table(table.tracked(lineage), path)
+        case "trackmate":
+            write_trackmate(
+                lineage, path, table.ids, table.seconds(frame_time_s), table.unit or "pixel"
+            )
         case "geff":
             exports.write_geff(lineage, path, table.ids)
         case "newick":

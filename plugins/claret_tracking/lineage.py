@@ -55,6 +55,11 @@ class Detections:
         features = {name: values[rows] for name, values in self.features.items()}
         return Detections(self.t[rows], self.positions[rows], features, interval=self.interval)
 
+    def frame_numbers(self) -> Array:
+        """Each detection's frame: its time if that counts frames, else counted from the first."""
+        counted = self.interval == 1 and (self.t % 1 == 0).all() and self.t.min() >= 0
+        return np.rint(self.t if counted else (self.t - self.t.min()) / self.interval).astype(int)
+
     def frames(self) -> dict[float, Array]:
         """The rows of each time that has any, in an order that does not depend on the input's."""
         order, keys = (

@@ -1,5 +1,7 @@
 """Detections in order of time, with each one's surroundings."""
 
+import functools
+
 import attrs
 import numpy as np
 
@@ -10,6 +12,8 @@ from claret_tracking.neighbors import nearest
 
 NEIGHBORS = 14
 _NEIGHBORS_FOR_DENSITY = 6
+_EDGE = 0.5
+"""In cell spacings."""
 
 
 @attrs.frozen(eq=False)
@@ -55,6 +59,14 @@ class Movie:
     @property
     def n_frames(self) -> int:
         return len(self.starts) - 1
+
+    @functools.cached_property
+    def at_edge(self) -> Array:
+        """Whether each detection is near a side of the box that holds them all."""
+        low, high = self.positions.min(axis=0), self.positions.max(axis=0)
+        return np.asarray(
+            np.minimum(self.positions - low, high - self.positions).min(axis=1) < _EDGE
+        )
 
     def rows(self, frame: int) -> slice:
         """The rows of one frame."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from claret import Array, Component, InputError, create, parameter
 from claret.runtime import parallel_map, resumed
+from claret_tracking.corrections import Corrections
 from claret_tracking.costs.contract import Costs, Evidence, LinkingCost, Links
 from claret_tracking.costs.flow import first_links, predict_steps
 from claret_tracking.costs.rates import Rates
@@ -14,7 +15,8 @@ from claret_tracking.lineage import Detections, Lineage
 from claret_tracking.movie import Movie
 from claret_tracking.solvers.belief_propagation import Events, link_odds
 from claret_tracking.solvers.candidates import find_candidates
-from claret_tracking.solvers.decoding import at_most_two_children, decide
+from claret_tracking.solvers.contacts import settle_contacts
+from claret_tracking.solvers.decoding import decide, with_few_children
 
 WINDOW = 300_000
 """About this many detections are solved at once, which bounds the memory."""
@@ -29,6 +31,7 @@ class _Pass:
     costs: Sequence[Costs]
     rates: Rates
     max_gap: int
+    divisions: bool
 
 
 @attrs.frozen
@@ -40,9 +43,20 @@ class Tracker(Component):
     )
     max_gap: int = parameter(2, "Frames in a row that may miss a cell", minimum=0, maximum=10)
     passes: int = parameter(6, "The most rounds of learning and linking", minimum=1, maximum=20)
+    divisions: bool = parameter(True, "Whether the objects can divide")
 
-    def track(self, detections: Detections) -> Lineage:
-        """The lineage, with each link's confidence."""
+    def track(self, detections: Detections, corrections: Corrections | None = None) -> Lineage:
+        """Link the detections.
+
+        Args:
+            detections: In any order and unit.
+            corrections: Links that the lineage must or must not have.
+
+        Returns:
+            The lineage, with each link's confidence.
+        """
+        corrections, most_children = corrections or Corrections(), 2 if self.divisions else 1
+        corrections.check(detections, most_children)
         if detections.positions.shape[1] not in (1, 2, 3):
             raise InputError("Positions must have one, two or three axes")
         costs = [create("linking-cost", c) if isinstance(c, str) else c for c in self.costs]
@@ -50,36 +64,49 @@ class Tracker(Component):
         windows = list(_windows(detections, self.max_gap))
         for number, (rows, kept) in enumerate(windows, 1):
             stage = f"Linking part {number} of {len(windows)}"
-            found, confidence = resumed(self._solve, detections.take(rows), costs, stage)
+            found, confidence = resumed(
+                self._solve, detections.take(rows), corrections.within(rows), costs, stage
+            )
             parent[rows[kept]] = np.where(found >= 0, rows[found], -1)[kept]
             sure[rows[kept]] = confidence[kept]
-        return at_most_two_children(Lineage(detections, parent), sure)
+        return with_few_children(
+            Lineage(detections, *corrections.enforced(parent, sure)), most_children
+        )
 
     def _solve(
-        self, part: Detections, costs: Sequence[LinkingCost], stage: str
+        self, part: Detections, corrections: Corrections, costs: Sequence[LinkingCost], stage: str
     ) -> tuple[Array, Array]:
         """One window's parents and their confidence."""
         movie = Movie.of(attrs.evolve(part, t=part.t / part.interval, interval=1))
         lineage, rates = first_links(movie), Rates()
         for number in range(self.passes):
             earlier = lineage
-            lineage = self._relink(movie, earlier, rates, costs, f"{stage}, pass {number + 1}")
+            events = self._events(movie, earlier, rates, costs, f"{stage}, pass {number + 1}")
+            events = corrections.reweighted(events)
+            odds = link_odds(events, *rates.ends(movie), rates.spurious)
+            lineage = decide(movie, events, odds / (1 + odds))
             rates = Rates.of(movie, lineage)
             if number and np.mean(earlier.parent != lineage.parent) < _SETTLED:
                 break
+        lineage = settle_contacts(movie, lineage)
         assert lineage.confidence is not None
         return lineage.parent, lineage.confidence
 
-    def _relink(
+    def _events(
         self, movie: Movie, lineage: Lineage, rates: Rates, costs: Sequence[LinkingCost], stage: str
-    ) -> Lineage:
+    ) -> Events:
         steps = predict_steps(movie, lineage)
         evidence = _evidence(movie, lineage, steps)
-        model = _Pass(movie, steps, [cost.fit(evidence) for cost in costs], rates, self.max_gap)
+        model = _Pass(
+            movie,
+            steps,
+            [cost.fit(evidence) for cost in costs],
+            rates,
+            self.max_gap,
+            self.divisions,
+        )
         frames = {frame: frame for frame in range(movie.n_frames - 1)}
-        events = Events.join(list(parallel_map(_weigh, frames, model, stage).values()))
-        odds = link_odds(events, *rates.ends(movie), rates.spurious)
-        return decide(movie, events, odds / (1 + odds))
+        return Events.join(list(parallel_map(_weigh, frames, model, stage).values()))
 
 
 def _windows(detections: Detections, max_gap: int) -> Iterator[tuple[Array, slice]]:
@@ -117,7 +144,7 @@ def _evidence(movie: Movie, lineage: Lineage, steps: Array) -> Evidence:
 def _weigh(frame: int, model: _Pass, rng: np.random.Generator) -> Events:
     """The weight of each event that starts in one frame: its rate times exp(−cost)."""
     found = find_candidates(model.movie, model.steps, frame, model.max_gap)
-    links, pairs, rates = found.links, found.pairs, model.rates
+    links, pairs, rates = found.links, found.pairs[: None if model.divisions else 0], model.rates
     unseen = (rates.missed ** np.arange(model.max_gap + 1))[
         model.movie.frame[links.target] - frame - 1
     ]

@@ -7,7 +7,7 @@ from laptrack import LapTrack
 
 from claret_tracking import Detections, Lineage, Tracker, degrade, evaluate, simulate
 from tests.benchmarks.harness import real_data
-from tests.claret_tracking.references import EMBRYOS, embryo, link_errors
+from tests.claret_tracking.references import EMBRYOS, crawling_errors, embryo, link_errors
 
 FAULTS = {"all": {}, "5% dropped": {"missed": 0.05}, "3% spurious": {"spurious": 0.03}}
 TUNED = {"celegans": [(4, 6, 0), (3, 6, 3)], "phallusia": [(60, 60, 0), (40, 60, 40)]}
@@ -50,6 +50,11 @@ if __name__ == "__main__":
         settings = TUNED_FOR_SPURIOUS[species] if "spurious" in shares else tuned
         figures = errors(degrade(embryo(real_data(), name), **shares), settings)
         print("{}, {}: {} {} {} {:.3f}".format(name, fault, *figures), flush=True)
+    for name in ("c2c12_sparse5", "migration_sparse5"):
+        methods = Tracker().track, lambda cells: laptrack(cells, 40, 30, 0)
+        print(
+            f"{name}:", *(crawling_errors(real_data(), name, each) for each in methods), flush=True
+        )
     for step in (2, 4, 8):
         settings = list(itertools.product([4 * step, 7 * step], [0, 12 + 3 * step, 22 + step], [0]))
         movies = (

@@ -21,6 +21,17 @@ def link_errors(found, truth):
     return int((wrong & (found.parent >= 0)).sum() + (wrong & (truth.parent >= 0)).sum())
 
 
+def crawling_errors(folder, name, track):
+    """Links of cells that are in no reference track do not count as false."""
+    table = pd.read_csv(folder / "lineages" / f"{name}.csv.gz")
+    truth = DetectionTable.read_lineage(table)
+    found, known = track(truth.detections).parent, np.asarray(table.get("known", table.id >= 0)) > 0
+    wrong = found != truth.parent
+    return int(
+        (wrong & (found >= 0) & known & known[found]).sum() + (wrong & (truth.parent >= 0)).sum()
+    )
+
+
 def as_table(lineage):
     cells = lineage.detections
     axes = dict(zip("zyx"[-cells.positions.shape[1] :], cells.positions.T, strict=True))

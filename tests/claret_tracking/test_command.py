@@ -93,7 +93,7 @@ def test_one_frame_without_ids(cli, folder):
         ("id,t,y,x\n1,0,1,1\n2,1,,1\n", [], "row 3, column 'y'"),
         ("t,z,y,x\n0,1,1,1\n", ["--spacing", 1, 1], "Z Y X"),
         ("t,y,x\n0,1,1\n", ["--spacing", 0, 1], "'--spacing': 0.0 is not in the range"),
-        ("t,y,x\n0,1,1\n", ["--split", 5], "does not apply"),
+        ("t,y,x\n0,1,1\n", ["--split", 5], "goes only with"),
         ("t,y,x\n0,1,1\n", ["--cost", "speed"], "motion"),
         ("id,t,y,x,parent\n1,0,1,1,9\n", ["--truth", "in.csv"], "no row has this id"),
         ("id,t,y,x,parent\n1,0,1,1,1\n", ["--truth", "in.csv"], "not in an earlier frame"),

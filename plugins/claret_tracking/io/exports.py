@@ -85,8 +85,7 @@ def write_ctc(
     at its position over `spacing`.
     """
     cells = lineage.detections
-    counted = cells.interval == 1 and (cells.t % 1 == 0).all() and cells.t.min() >= 0
-    frame = np.rint(cells.t if counted else (cells.t - cells.t.min()) / cells.interval).astype(int)
+    frame = cells.frame_numbers()
     tracks = lineage.chains(lineage.continues & (frame - frame[lineage.parent] == 1))
     first, last = lineage.spans(tracks)
     table = np.column_stack([tracks[first], frame[first], frame[last], lineage.mothers(tracks)])

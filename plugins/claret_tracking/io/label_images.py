@@ -90,27 +90,48 @@ class LabelSeries(ImageSequence):
             return np.asarray(cells if count > 1 else values)
         return values
 
-    def measure(self, spacing: Sequence[float] = ()) -> DetectionTable:
-        """Each cell's center and volume, in the units of `spacing`, ([z,] y, x)."""
+    def measure(
+        self, spacing: Sequence[float] = (), image: ImageSequence | None = None
+    ) -> DetectionTable:
+        """Each cell's center and volume, and the frames' times if the file has them.
+
+        Args:
+            spacing: Along [z,] y, x, in place of the file's.
+            image: Frames in which to measure each cell's mean intensity, if they are of this shape.
+
+        Returns:
+            A row per cell, in the unit of the spacing.
+        """
         shape = self.frame(0).shape
+        if image and (len(image) < len(self) or image.frame(0).shape != shape):
+            image = None
         scale = check_spacing(spacing or self.image.sizes(self.image.space), len(shape), self.name)
         frames = {t: t for t in range(len(self))}
-        found = parallel_map(_measure, frames, (self, shape), "Measuring").values()
-        t, label, centers, voxels = map(np.concatenate, zip(*found, strict=True))
+        found = parallel_map(_measure, frames, (self, shape, image), "Measuring").values()
+        t, label, centers, voxels, intensities = map(np.concatenate, zip(*found, strict=True))
         if not len(t):
             raise InputError(f"{self.name}: there are no labels in any frame")
         axes, volume = "zyx"[-len(shape) :], voxels * np.prod(scale)
         positions = dict(zip(axes, (centers * scale).T, strict=True))
         ids = np.arange(len(t))
         rows = pd.DataFrame({"id": ids, "t": t, **positions, "label": label, "volume": volume})
+        timed = (each.image.times_s for each in (self, image) if each and not each.files)
+        if (times := next((each for each in timed if each is not None), None)) is not None:
+            rows.insert(2, "time_s", times[t])
+        for channel, means in enumerate(intensities.T):
+            rows["intensity_mean" if len(intensities.T) == 1 else f"intensity_mean_c{channel}"] = (
+                means
+            )
         detections = Detections(t, centers * scale, {"volume": volume}, interval=1)
-        return DetectionTable(rows, ids, detections, scale, ("t", *axes, "volume"))
+        return DetectionTable(rows, ids, detections, scale, ("t", *axes, "volume"), self.image.unit)
 
 
 def _measure(
-    t: int, shared: tuple[ImageSequence, tuple[int, ...]], rng: np.random.Generator
+    t: int,
+    shared: tuple[ImageSequence, tuple[int, ...], ImageSequence | None],
+    rng: np.random.Generator,
 ) -> tuple[Array, ...]:
-    series, shape = shared
+    series, shape, image = shared
     values = series.frame(t)
     if values.shape != shape:
         raise InputError(f"{series.place(t)}: its shape is {values.shape}, the first one's {shape}")
@@ -120,7 +141,12 @@ def _measure(
     cell, labels = pd.factorize(values.ravel()[inside].astype(np.int64), sort=True)
     voxels = np.bincount(cell)
     sums = [np.bincount(cell, index) for index in np.unravel_index(inside, shape)]
-    return np.full(len(labels), t), labels, np.column_stack(sums) / voxels[:, None], voxels
+    channels = (
+        [attrs.evolve(image, channel=c) for c in range(image.image.length("c"))] if image else []
+    )
+    totals = [np.bincount(cell, channel.frame(t).ravel()[inside]) for channel in channels]
+    means = np.reshape(totals, (len(channels), len(voxels))).T / voxels[:, None]
+    return np.full(len(labels), t), labels, np.column_stack(sums) / voxels[:, None], voxels, means
 
 
 def _with_time(image: Image) -> Image:

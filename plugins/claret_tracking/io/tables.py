@@ -10,19 +10,23 @@ import numpy as np
 import pandas as pd
 
 from claret import Array, InputError
+from claret.errors import listed
 from claret.io import Table, fold_case, read_table
 from claret.runtime import parallel_each
+from claret_tracking.io.trackmate import read_trackmate
 from claret_tracking.lineage import Detections, Lineage
+from claret_tracking.track_measures import measure_tracks
 
 _AXIS = ("{}", "position{}", "pos{}", "{}position", "centroid{}", "{}centroid", "center{}", "{}m")
 _NAMES = {
     "id": ("id", "nodeid", "spotid"),
     "parent": ("parent", "parentid"),
-    "t": ("t", "frame", "time", "timepoint", "positiont", "frameid", "imagenumber"),
+    "t": ("t", "frame", "time", "timepoint", "positiont", "frameid", "imagenumber", "slicen"),
     **{axis: tuple(form.format(axis) for form in (*_AXIS, "locationcenter{}")) for axis in "zyx"},
     "size": ("volume", "area", "size", "diameter", "radius", "areashapearea"),
     "intensity": ("intensitymean", "meanintensity", "intensity", "meanintensitych1", "mass"),
 }
+_MEAN_INTENSITY = re.compile("intensity.*mean|mean.*intensity|^intensity$", re.IGNORECASE)
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[ _](um|μm|nm|mm|px|microns?|pixels?|s|min)$")
 
 
@@ -30,14 +34,15 @@ _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[ _](um|μm|nm|mm|px|microns?|pixels?|s|mi
 class DetectionTable:
     """Detections with the rows that they came from."""
 
-    rows: Any
-    """A DataFrame."""
+    rows: pd.DataFrame
     ids: Array
     detections: Detections
     spacing: tuple[float, ...]
     """What the positions were multiplied by."""
     used: tuple[str, ...]
     """The columns that tracking looks at."""
+    unit: str = ""
+    """Of the positions, if it is known."""
 
     @classmethod
     def read(cls, source: Path | str | Any, spacing: Sequence[float] = ()) -> "DetectionTable":
@@ -65,7 +70,7 @@ class DetectionTable:
                 raise table.error(row, _require(table, "parent"), f"{parents[row]}: {cause}")
         return Lineage(detections, parent)
 
-    def tracked(self, lineage: Lineage) -> Any:
+    def tracked(self, lineage: Lineage) -> pd.DataFrame:
         """The rows with their parents and tracks. Columns of the same names get ``input_``."""
         added = {
             "parent": np.where(lineage.parent >= 0, self.ids[lineage.parent], self._none),
@@ -80,6 +85,30 @@ class DetectionTable:
                 names[name] = f"input_{names[name]}"
         return self.rows.rename(columns=names).assign(**added)
 
+    def per_track(self, lineage: Lineage, frame_time_s: float | None = None) -> pd.DataFrame:
+        """`measure_tracks` with the table's times, its size and all its mean intensities."""
+        numeric = self.rows.select_dtypes("number")
+        names = [*self.detections.features, *filter(_MEAN_INTENSITY.search, numeric)]
+        values = {name: numeric[name].to_numpy(float) for name in names if name in numeric}
+        seconds = self.seconds(frame_time_s)
+        if seconds is None and "POSITION_T" in numeric:  # TrackMate's time, in a unit of its own
+            timed = attrs.evolve(lineage.detections, t=numeric["POSITION_T"])
+            lineage = attrs.evolve(lineage, detections=timed)
+        return measure_tracks(lineage, seconds, values)
+
+    def seconds(self, frame_time_s: float | None = None) -> Array | None:
+        """Each row's time: from `frame_time_s`, or else from a column ``time_s``."""
+        if frame_time_s:
+            return np.asarray(self.detections.frame_numbers() * frame_time_s)
+        column = next(
+            (c for c in self.rows if re.fullmatch(r"time(_s| ?[(\[]s[)\]])", fold_case(c))), None
+        )
+        return (
+            None
+            if column is None
+            else pd.to_numeric(self.rows[column], errors="coerce").to_numpy(float)
+        )
+
     @property
     def _none(self) -> int | str:
         return -1 if self.ids.dtype.kind == "i" else "-1"
@@ -87,6 +116,7 @@ class DetectionTable:
     @classmethod
     def _of(cls, table: Table, spacing: Sequence[float]) -> "DetectionTable":
         time, axes = _require(table, "t"), _position_columns(table)
+        _check_one_movie(table, time)
         scale = check_spacing(spacing, len(axes), table.name)
         found = (_find(table, role) for role in ("size", "intensity"))
         measured = [name for name in found if name and table.is_numeric(name)]
@@ -110,7 +140,22 @@ def check_spacing(spacing: Sequence[float], axes: int, name: object) -> tuple[fl
 
 
 def _table(source: Path | str | Any) -> Table:
-    return read_table(source) if isinstance(source, Path | str) else Table.of(source)
+    if not isinstance(source, Path | str):
+        return Table.of(source)
+    if Path(source).suffix.lower() == ".xml":
+        return Table.of(read_trackmate(Path(source)), str(source))
+    return read_table(source)
+
+
+def _check_one_movie(table: Table, time: str) -> None:
+    """``claret segment`` writes all wells of a plate into one table, but their cells never meet."""
+    if image := table.find("image"):
+        frames = pd.DataFrame({"t": table.text(time), "image": table.text(image)}).drop_duplicates()
+        if frames.t.duplicated().any():
+            raise InputError(
+                f"{table.name}: its column {image!r} names several images at one time: "
+                f"{listed(frames.image.unique(), 4)}. Track one movie at a time, such as its labels"
+            )
 
 
 def _find(table: Table, role: str) -> str | None:

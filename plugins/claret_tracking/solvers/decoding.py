@@ -66,11 +66,12 @@ def _closest(movie: Movie, spare: Array, child: Array, parent: Array) -> Array:
     return np.stack([child, spare[found], distance])[:, found >= 0]
 
 
-def at_most_two_children(lineage: Lineage, sure: Array) -> Lineage:
-    """Drop the least sure children of a parent to which two windows gave too many."""
-    parent, sure = lineage.parent.copy(), sure.copy()
-    crowd = np.flatnonzero((parent >= 0) & (lineage.children[parent] > 2))
+def with_few_children(lineage: Lineage, most: int) -> Lineage:
+    """Drop the least sure children of a parent to which windows or pins gave too many."""
+    assert lineage.confidence is not None
+    parent, sure = lineage.parent.copy(), lineage.confidence.copy()
+    crowd = np.flatnonzero((parent >= 0) & (lineage.children[parent] > most))
     crowd = crowd[np.lexsort([-sure[crowd], parent[crowd]])]
-    extra = crowd[2:][parent[crowd[2:]] == parent[crowd[:-2]]]
+    extra = crowd[most:][parent[crowd[most:]] == parent[crowd[:-most]]]
     parent[extra], sure[extra] = -1, 0
     return Lineage(lineage.detections, parent, sure)
