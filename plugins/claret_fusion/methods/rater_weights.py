@@ -20,6 +20,9 @@ _MOST_COMPARISONS = 20_000_000
 _COPY = 0.25
 """Raters who differ by less than this share of the usual are not independent, unless they are a
 majority: then the others have outlined something else."""
+_ANOTHER_OBJECT, _OUTLIER_WEIGHT = 3.0, 0.3
+"""A rater who marks this many times more or less than most has outlined something else, and gets
+this share of the least weight."""
 _MOST_BIAS = 2.0
 """μ / σ. Outlines that are further apart never cross, and say no more about σ."""
 _FLOOR = 0.15
@@ -46,36 +49,45 @@ def rater_weights(blocks: Array) -> Array:
 
     They stay equal unless the differences exceed their jackknife error over those parts.
     """
+    marks = blocks[:, 1].sum(axis=0)
+    rated = (marks + marks.T > 0) & ~np.eye(len(marks), dtype=bool)
+    sizes = np.log((marks + 1) / (marks.T + 1))
+    alike = (rated & (np.abs(sizes) > np.log(_ANOTHER_OBJECT))).sum(axis=1) <= rated.sum(axis=1) / 2
+    if 2 * alike.sum() <= len(alike):
+        return np.full(len(alike), 1 / len(alike))
+    weights = np.zeros(len(alike))
+    weights[alike] = _by_variance(blocks[..., alike, :][..., alike])
+    weights[~alike] = _OUTLIER_WEIGHT * weights[alike].min()
+    return np.asarray(weights / weights.sum())
+
+
+def _by_variance(blocks: Array) -> Array:
     raters, total = blocks.shape[-1], blocks.sum(axis=0)
     if raters < 4 or total[0].sum() < raters * _BLOCKS:
-        return np.full(raters, 1 / raters)
+        return np.ones(raters)
     estimate = _log_variances(*total)
     error = (len(blocks) - 1) * np.var([_log_variances(*total - each) for each in blocks], axis=0)
     if estimate.std(ddof=1) - np.sqrt(error.mean()) < _CLEAR_SPREAD:
-        return np.full(raters, 1 / raters)
+        return np.ones(raters)
     best, second = np.argsort(estimate)[:2]  # no one outweighs the next by luck
     estimate[best] = min(
         estimate[best] + 2 * np.sqrt(error[best] + error[second]), estimate[second]
     )
-    weights = np.exp(-estimate)
-    return np.asarray(weights / weights.sum())
+    return np.asarray(np.exp(-estimate))
 
 
-def _deviations(above: Array, marks: Array) -> Array:
-    """σ for each pair. It is larger for a pair that marks far less than most, which is no merit."""
+def _deviations(above: Array) -> Array:
+    """σ for each pair, times the length of the outline."""
     z = np.linspace(0, _MOST_BIAS, 40)
     mean_distance = z * special.erf(z / 2**0.5) + (2 / np.pi) ** 0.5 * np.exp(-(z**2) / 2)
     differing = above + above.T
     one_sided = np.abs(above - above.T) / np.maximum(differing, 1)
-    usual = max(np.median(marks), 1)
-    smallness = np.clip((marks + marks.T) / usual, 0.01, 1)
-    distance = differing / usual / smallness**2
-    return np.asarray(distance / np.interp(one_sided, z / mean_distance, mean_distance))
+    return np.asarray(differing / np.interp(one_sided, z / mean_distance, mean_distance))
 
 
 def _log_variances(above: Array, marks: Array) -> Array:
     """Centered, from weighted least squares on σ² = variance_i + variance_j."""
-    deviations = _deviations(above, marks)
+    deviations = _deviations(above)
     if not deviations.any():
         return np.zeros(len(above))
     squares = (deviations / np.median(deviations[deviations > 0])) ** 2
