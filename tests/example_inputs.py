@@ -38,6 +38,12 @@ def tables():
         study(data=frame(seed=site)).save(f"site{site}.h5")
 
 
+def peaks():
+    table = frame(rows=48).rename(columns={"label": "diagnosis"}).rename(index="S{}".format)
+    table.iloc[:, :2].to_csv("samples.csv", index_label="sample")
+    np.exp(table.iloc[:, 2:]).T.to_csv("peaks.csv")
+
+
 def spectra():
     mrsi.write_scan(quantification.simulate_grid((3, 3, 1), points=256).scan, "scan.nii.gz")
     Path("press.BASIS").write_text(basis_text())
@@ -105,6 +111,7 @@ INPUTS = {
     "README": scans,
     "mrsi": scans,
     "suites": tables,
+    "tables": peaks,
     "quantification": spectra,
     "fusion": raters,
     "nuclei": microscopy,

@@ -1,15 +1,18 @@
 """One message with all that a table still needs, and a command to copy."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
+from claret.base.data import Array
 from claret.errors import InputError, listed
 from claret.io.tables import bookkeeping
+from claret.io.tables.features import lists_of_names
 from claret.io.tables.layouts.arrangement import labeled_samples
-from claret.io.tables.patients import is_patient_heading
+from claret.io.tables.patients import column_of_split_patients, is_patient_heading
 from claret.io.tables.reader import read_sheets
 from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import MISSING, Table
@@ -31,18 +34,27 @@ def what_is_needed(
         if isinstance(origin, Path) and origin.is_file() and (rows := _class_rows(origin)):
             candidates = rows
             table = labeled_samples(origin, next(iter(rows)), None, None, None).table
+        elif not candidates and "metadata" not in given and (beside := _table_beside(origin)):
+            with contextlib.suppress(InputError):  # it may be about other samples
+                found = _class_columns(read_sheets(beside)[0].table())
+                table = labeled_samples(origin, next(iter(found), label), None, beside, None).table
+                candidates, options["metadata"] = found, beside
         shown = listed((f"{name!r} ({listed(some, 4)})" for name, some in candidates.items()), 6)
         needs.append(
             f"no column {label!r}. Name the column of classes with --label. "
             + (f"These could be: {shown}." if shown else f"It has: {listed(table.columns)}.")
         )
         options["label"] = next(iter(candidates), "COLUMN")
-        if not candidates and "metadata" not in given:
-            needs.append("If the classes are in another table, give that with --metadata.")
-            options["metadata"] = _table_beside(origin)
+        if "metadata" in options and "metadata" not in given:
+            needs.append(f"They are in {options['metadata']}: give that with --metadata.")
+        elif not candidates:
+            needs.append(
+                "If the classes are in another table, give that with --metadata. If the label is "
+                "a number, give --cutoff."
+            )
     if not ({"group", "independent"} & set(given) or table.find("patient", "subject")):
         start = "There is no" if needs else "no"
-        if headed := next(filter(is_patient_heading, table.columns), None):
+        if headed := _patient_column(table, table.find(str(options.get("label", label)))):
             how = f'If {headed!r} names the patients, give --group "{headed}".'
             options["group"] = headed
         else:
@@ -56,6 +68,13 @@ def what_is_needed(
     if isinstance(origin, Path):
         message += f"\nFor example: claret train {_quoted(origin)} -o study.h5{_typed(options)}"
     return InputError(message)
+
+
+def _patient_column(table: Table, label: str | None) -> str | None:
+    if (headed := next(filter(is_patient_heading, table.columns), None)) or label is None:
+        return headed
+    suspects = lists_of_names(table, [label])
+    return column_of_split_patients(table, table.names(label), None, suspects, [label])
 
 
 def _typed(options: Mapping[str, object]) -> str:
@@ -87,7 +106,7 @@ def _class_columns(table: Table) -> dict[str, list[str]]:
     found = {}
     for column in dict.fromkeys([*table.columns[:50], *table.columns[-50:]]):
         values = table.as_numbers(column)
-        if table.is_numeric(column) and (np.nan_to_num(values) % 1).any():
+        if table.is_numeric(column) and not _are_codes(values):
             continue
         if (
             2
@@ -96,6 +115,12 @@ def _class_columns(table: Table) -> dict[str, list[str]]:
         ):
             found[column] = sorted(names)
     return _likeliest_first(found)
+
+
+def _are_codes(values: Array) -> bool:
+    """Small whole numbers for most rows, unlike a metabolite that is rarely found."""
+    known = values[np.isfinite(values)]
+    return 2 * len(known) > len(values) and bool(np.isin(known, range(-1, _MOST_CLASSES + 1)).all())
 
 
 def _class_rows(path: Path) -> dict[str, list[str]]:
@@ -112,10 +137,10 @@ def _class_rows(path: Path) -> dict[str, list[str]]:
     return _likeliest_first(found)
 
 
-def _table_beside(origin: Path | Table) -> Path | str:
+def _table_beside(origin: Path | Table) -> Path | None:
     if isinstance(origin, Path):
         for file in sorted((origin if origin.is_dir() else origin.parent).iterdir()):
             describes = re.search(r"sample|meta_?data|design|pheno|clinical", file.name, re.I)
             if describes and file != origin and file.name.lower().endswith(TABLE_SUFFIXES):
                 return file
-    return "TABLE"
+    return None

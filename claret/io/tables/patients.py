@@ -30,14 +30,14 @@ def without_visits(names: Array) -> Array:
     return stems if _FEWEST_PATIENTS <= len(set(stems)) < len(set(names)) else names
 
 
-def refuse_split_patients(
+def column_of_split_patients(
     table: Table,
     labels: Array,
     patients: Array | None,
     suspects: Iterable[str],
     cleared: Collection[str],
-) -> None:
-    """Refuse if some column shows that rows of one patient would fall into different folds.
+) -> str | None:
+    """A column which shows that rows of one patient would fall into different folds, if any.
 
     Args:
         table: The labeled rows.
@@ -67,11 +67,19 @@ def refuse_split_patients(
                 count >= _FEWEST_PATIENTS and repeats and _pairs(values, classes) == count
             )
         if lists_patients:
-            raise InputError(
-                f"{table.name}: the column {column!r} looks like the patients: it has {count} "
-                f"values in {known.sum()} rows. Rows of one patient in different folds fake "
-                f'success. Give --group "{column}". If it is something else, delete that column'
-            )
+            return column
+    return None
+
+
+def split_patients_error(table: Table, column: str) -> InputError:
+    """For what `column_of_split_patients` found."""
+    names = without_visits(table.names(column))
+    names = names[names != ""]
+    return InputError(
+        f"{table.name}: the column {column!r} looks like the patients: it has "
+        f"{_codes(names).max() + 1} values in {len(names)} rows. Rows of one patient in different "
+        f'folds fake success. Give --group "{column}". If it is something else, delete that column'
+    )
 
 
 def _codes(names: Array) -> Array:

@@ -99,6 +99,8 @@ class TextSheet:
     @classmethod
     def of(cls, path: Path) -> "TextSheet":
         text = read_text(path)
+        if "```" in text:  # a table that was copied from Markdown with its fence
+            text = re.sub(r"^```\w*$", "", text, flags=re.MULTILINE)
         lines = text.split("\n", _ROWS_TO_JUDGE_BY)[:_ROWS_TO_JUDGE_BY]
         lines = [line + "\n" for line in lines]
         splits = {mark: _split(lines, mark) for mark in ";\t,|"}

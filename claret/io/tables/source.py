@@ -20,7 +20,12 @@ from claret.io.tables.familiarity import TrainingRange
 from claret.io.tables.features import choose_columns, is_identifier, lists_of_names, select
 from claret.io.tables.layouts.arrangement import Arranged, labeled_samples, new_samples
 from claret.io.tables.layouts.spectrum_files import holds_spectra
-from claret.io.tables.patients import is_patient_heading, refuse_split_patients, without_visits
+from claret.io.tables.patients import (
+    column_of_split_patients,
+    is_patient_heading,
+    split_patients_error,
+    without_visits,
+)
 from claret.io.tables.predictions import UNFAMILIAR, prediction_columns
 from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import Table
@@ -236,7 +241,9 @@ class TableSource(DataSource):
     ) -> None:
         roles = [label, group, self.fold_by, *self.feature, *(self.ignore if self.group else ())]
         cleared = {column for name in roles if name and (column := table.find(name))}
-        refuse_split_patients(table, labels, patients, lists_of_names(table, cleared), cleared)
+        suspects = lists_of_names(table, cleared)
+        if column := column_of_split_patients(table, labels, patients, suspects, cleared):
+            raise split_patients_error(table, column)
 
     def _choose_columns(
         self, table: Table, label: str, group: str | None, labels: Array, patients: Array | None
