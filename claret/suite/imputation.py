@@ -13,6 +13,8 @@ _SCATTERED_GAPS = 0.01
 """Up to this share of the cells, gaps are taken for slips and not for a limit of detection."""
 _INTENSITY_RANGE = 3.0
 """Intensities and concentrations span this factor and more; logarithms, ages and weights less."""
+_RAW_COUNTS = 1000.0
+"""Values that never fall below this are an instrument's counts, however little they vary."""
 
 
 @attrs.frozen(eq=False)
@@ -69,7 +71,8 @@ def _fitting_method(values: Array, levels: Array) -> Literal["median", "half-min
     gaps, low, high = np.isnan(values).mean(axis=0), np.fmin.reduce(values), np.fmax.reduce(values)
     if gaps.mean() <= _SCATTERED_GAPS:
         return "median"
-    if np.mean(((low >= 0) & (high > _INTENSITY_RANGE * low))[gaps < 1]) > 0.5:
+    intensities = (low >= 0) & ((high > _INTENSITY_RANGE * low) | (low > _RAW_COUNTS))
+    if intensities[gaps < 1].mean() > 0.5:
         return "half-minimum"
     ranks = np.argsort(np.argsort(levels)) - (len(levels) - 1) / 2
     # Under no link, this sum has a standard deviation of |gaps| × sd(ranks).

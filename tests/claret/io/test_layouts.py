@@ -123,7 +123,8 @@ def test_subfolders_are_classes_and_patients(tmp_path):
 
 
 def test_trackmates_further_headings_are_passed_over(tmp_path):
-    text = "LABEL,ID,X,Y\nLabel,Spot ID,X,Y\nLabel,Spot ID,X,Y\n,,(µm),(µm)\nID0,0,1.5,2\nID1,1,2.5,3\n"
+    text = "LABEL,ID,X,Y\nLabel,Spot ID,X,Y\nLabel,Spot ID,X,Y\n,,(µm),(µm)\n"
+    text += "ID0,0,1.5,2\nID1,1,2.5,3\n"
     (tmp_path / "t.csv").write_text(text, "cp1252")
     table = read_table("t.csv")
     assert (table.numbers("x").tolist(), table.rows.tolist()) == ([1.5, 2.5], [5, 6])

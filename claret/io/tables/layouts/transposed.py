@@ -39,8 +39,10 @@ def first_sample_after(grid: Array, label: str) -> int | None:
     for number, column in enumerate(grid[:, :_MOST_ANNOTATIONS].T):
         ends = np.r_[: min(len(column), 100), max(len(column) - 100, 0) : len(column)]
         for row in ends:
-            if fold_case(column[row]) == fold_case(label) and any(grid[row, number + 1 :]):
-                return number + 1
+            if fold_case(column[row]) == fold_case(label):
+                classes = set(grid[row, number + 1 :]) - {""}
+                if classes and classes.isdisjoint(grid[row, :number]):  # no sample stands before it
+                    return number + 1
     return None
 
 
