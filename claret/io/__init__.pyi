@@ -7,6 +7,7 @@ from .images.files import (
     write_image,
     written_suffixes,
 )
+from .images.formats.dicom.format import dicom_images
 from .images.formats.nifti import affine_mm, read_nifti, write_nifti
 from .images.grids import enclosing_grid, on_grid
 from .images.image import Image
@@ -37,6 +38,7 @@ __all__ = [
     "check_output",
     "check_size",
     "csv_text",
+    "dicom_images",
     "enclosing_grid",
     "fold_case",
     "heading_positions",

@@ -11,16 +11,24 @@ from .cohort.labels import (
 from .cohort.roles import is_tumor
 from .cohort.source import CohortSource
 from .cohort.training_data import TrainingData, was_in_training
+from .exports.derived import dicom_source, write_dicom
+from .exports.export import Export, holds_dicom, open_scan, read_export
+from .exports.importing import Imported, import_export
+from .exports.pairing import PairedScan
+from .exports.simulation import write_export
 from .formats.contract import ScanFormat
 from .formats.nifti_mrs import write_scan
 from .io import read_scan
 from .maps.drawing import draw_voxels, zoom_to
 from .maps.figure import draw_slice
+from .maps.lesion_report import add_lesions, add_map
 from .maps.nosologic import PALETTES, Palette, nosologic_colors
+from .maps.overlay import NECROSIS_COLOR, Lesion, Overlay
 from .maps.scan_maps import ScanMaps, predict_scan
 from .maps.slice_view import SliceView, read_anatomy
 from .processing.alignment import BRAIN_PEAKS_PPM, align, estimate_shifts, shift_spectra
 from .processing.coils import combine_coils
+from .processing.display import PhasedSpectra, organ_of, phased_spectra
 from .processing.preprocessors import (
     Alignment,
     Apodization,
@@ -35,10 +43,12 @@ from .processing.water import WATER_BAND_PPM, remove_water
 from .report import write_maps
 from .scan import UNLOCALIZED_MM, WATER_PPM, Protocol, Scan, ppm_axis
 from .simulation import SimulatedPatient, simulate_cohort, simulate_patient, write_patient
+from .water_reference import reference_faults
 
 __all__ = [
     "BRAIN_PEAKS_PPM",
     "CLASSES",
+    "NECROSIS_COLOR",
     "PALETTES",
     "QUALITIES",
     "UNLOCALIZED_MM",
@@ -48,11 +58,17 @@ __all__ = [
     "Apodization",
     "CohortScan",
     "CohortSource",
+    "Export",
     "FadeIn",
+    "Imported",
     "L1Normalization",
     "Label",
+    "Lesion",
     "MagnitudeSpectrum",
+    "Overlay",
+    "PairedScan",
     "Palette",
+    "PhasedSpectra",
     "Protocol",
     "Rebinning",
     "Scan",
@@ -63,20 +79,30 @@ __all__ = [
     "TrainingData",
     "Voxel",
     "WaterRemoval",
+    "add_lesions",
+    "add_map",
     "align",
     "combine_coils",
+    "dicom_source",
     "draw_slice",
     "draw_voxels",
     "estimate_shifts",
     "find_scan",
+    "holds_dicom",
+    "import_export",
     "is_tumor",
     "list_cohort",
     "nosologic_colors",
+    "open_scan",
+    "organ_of",
+    "phased_spectra",
     "ppm_axis",
     "predict_scan",
     "read_anatomy",
+    "read_export",
     "read_labels",
     "read_scan",
+    "reference_faults",
     "remove_water",
     "shift_spectra",
     "simulate_cohort",
@@ -84,6 +110,8 @@ __all__ = [
     "sound_points",
     "standard_name",
     "was_in_training",
+    "write_dicom",
+    "write_export",
     "write_labels",
     "write_maps",
     "write_patient",

@@ -1,11 +1,11 @@
-"""``claret info`` and ``claret convert``."""
+"""``claret info``, ``claret import`` and ``claret convert``."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from claret.cli import FURTHER_OUTPUT, INPUT, POSITIVE, Number, Output, Summary, command
+from claret.cli import FURTHER_OUTPUT, INPUT, POSITIVE, Number, Output, Summary, command, only_with
 from claret.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,13 +26,63 @@ _echo_time = click.option(
 @_dwell
 @_frequency
 @_echo_time
+@click.option("--series", metavar="N", help="Which scan of an export.")
 def info(
-    scan: Path, dwell: float | None, frequency: float | None, echo_time: float | None
+    scan: Path,
+    dwell: float | None,
+    frequency: float | None,
+    echo_time: float | None,
+    series: str | None,
 ) -> Summary:
-    """Describe a SCAN: NIfTI-MRS, DICOM, Siemens RDA, Philips SDAT, jMRUI text or LCModel RAW."""
+    """Describe a SCAN, or an export from a PACS and what would be chosen in it.
+
+    A scan is NIfTI-MRS, DICOM, Siemens RDA, Philips SDAT, jMRUI text or LCModel RAW.
+    """
+    from claret_mrsi.exports.export import holds_dicom, read_export
     from claret_mrsi.io import read_scan
 
-    return Summary(*_description(read_scan(scan, dwell, frequency, echo_time)))
+    only_with("a folder of DICOM", exported := holds_dicom(scan), "--series")
+    if not exported:
+        return Summary(*_description(read_scan(scan, dwell, frequency, echo_time)))
+    export = read_export(scan, dwell, frequency)
+    data: dict[str, Any] = {"patients": export.patients, "contents": export.contents}
+    lines = [
+        f"{row['series']:>7}  {row['role']:<16}{row['description']}" for row in export.contents
+    ]
+    try:
+        chosen = export.choose(series, echo_time)
+    except InputError as question:
+        if series or echo_time or all(row["role"] != "scan" for row in export.contents):
+            raise
+        return Summary(data | {"question": str(question)}, ["Series:", *lines, str(question)])
+    facts, described = _description(chosen.scan)
+    facts |= {"series": chosen.series, "choices": chosen.choices}
+    facts |= {"water_reference": chosen.water is not None, "anatomy": chosen.anatomy is not None}
+    return Summary(facts | data, ["Series:", *lines, *chosen.choices, *described])
+
+
+@command(name="import")
+@click.argument("export", type=INPUT)
+@click.option(
+    "-o", "--output", "cohort", type=FURTHER_OUTPUT, required=True, help="The cohort to add to."
+)
+@click.option(
+    "--key", type=FURTHER_OUTPUT, help="The table of pseudonyms.  [default: COHORT.key.csv]"
+)
+def import_(export: Path, cohort: Path, key: Path | None) -> Summary:
+    """Add the scans of an EXPORT to a cohort, under pseudonyms. Run it again as patients come."""
+    import attrs
+
+    from claret_mrsi.exports.importing import import_export
+
+    done = import_export(export, cohort, key)
+    lines = [
+        *done.notes,
+        f"Scans added to {cohort}: {len(done.added)}. There already: {len(done.known)}. "
+        f"Patients in all: {done.patients}.",
+        f"The key, {done.key}, names the patients. Keep it safe, and do not pass it on.",
+    ]
+    return Summary({**attrs.asdict(done), "output": cohort}, lines)
 
 
 @command(output="The NIfTI-MRS file, such as scan.nii.gz.", report=False)

@@ -15,7 +15,7 @@ from claret_mrsi.formats.unsupported import conversion_advice
 from claret_mrsi.scan import Scan
 
 FEWEST_POINTS, MOST_POINTS = 32, 65_536
-_SAME_ECHO_MS = 0.5
+SAME_ECHO_MS = 0.5
 
 
 def scan_formats() -> list[ScanFormat]:
@@ -55,9 +55,8 @@ def read_scan(
     with reading(path, format.title):
         found = format.read(path)
     scan = _one_echo(path, [found] if isinstance(found, Scan) else list(found), echo_time_ms)
-    given = {"dwell_s": dwell_s, "frequency_mhz": frequency_mhz, "echo_time_ms": echo_time_ms}
-    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    return _checked(path, attrs.evolve(scan, format=format.title, **changes))
+    scan = attrs.evolve(scan, format=format.title)
+    return checked_scan(path, scan, dwell_s, frequency_mhz, echo_time_ms)
 
 
 def _why_unknown(path: Path) -> str:
@@ -71,7 +70,7 @@ def _one_echo(path: Path, scans: list[Scan], wanted_ms: float | None) -> Scan:
     if len(scans) == 1:
         return scans[0]
     for scan in scans:
-        if wanted_ms and abs((scan.echo_time_ms or 0) - wanted_ms) < _SAME_ECHO_MS:
+        if wanted_ms and abs((scan.echo_time_ms or 0) - wanted_ms) < SAME_ECHO_MS:
             return scan
     raise InputError(
         f"{path}: it holds {len(scans)} echoes ({listed(scan.protocol.echo for scan in scans)}), "
@@ -79,7 +78,17 @@ def _one_echo(path: Path, scans: list[Scan], wanted_ms: float | None) -> Scan:
     )
 
 
-def _checked(path: Path, scan: Scan) -> Scan:
+def checked_scan(
+    path: Path,
+    scan: Scan,
+    dwell_s: float | None,
+    frequency_mhz: float | None,
+    echo_time_ms: float | None = None,
+) -> Scan:
+    """What a format read, with the user's values in place of its own, and nothing impossible."""
+    given = {"dwell_s": dwell_s, "frequency_mhz": frequency_mhz, "echo_time_ms": echo_time_ms}
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    scan = attrs.evolve(scan, **changes)
     faults = [
         f"the {what} is {'not stated' if np.isnan(value) else f'{value:g} {unit}, which cannot be'}"
         f". Give it in {unit} with {option}"

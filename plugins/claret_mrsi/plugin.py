@@ -22,8 +22,8 @@ _FORMATS = [  # of one scan in several formats, a cohort takes the first
     ("jmrui-text", "jmrui:JmruiText", "jMRUI text"),
 ]
 _COMMANDS = [
-    ("demo", "demo:demo", "Simulate patients, train, and map a tumor"),
-    ("info", "command:info", "Describe a spectroscopy scan"),
+    ("info", "command:info", "Describe a spectroscopy scan or a PACS export"),
+    ("import", "command:import_", "Turn PACS exports into a cohort under pseudonyms"),
     ("convert", "command:convert", "Write a scan as NIfTI-MRS, without names or IDs"),
 ]
 

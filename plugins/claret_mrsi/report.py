@@ -13,6 +13,7 @@ from claret.errors import DISCLAIMER
 from claret.io import Image, write_image, write_table
 from claret.report import Page, new_figure
 from claret_mrsi.maps.figure import draw_map, figure_size
+from claret_mrsi.maps.lesion_report import SIDES, add_lesions
 from claret_mrsi.maps.nosologic import Palette
 from claret_mrsi.maps.scan_maps import USABLE, ScanMaps
 
@@ -57,12 +58,14 @@ def write_maps(
         "voxels": maps.empty.size,
         "usable": int(usable.sum()),
         "predicted": {name: int((maps.decisions[usable] == name).sum()) for name in maps.classes},
+        **maps.overlay(palette).summary(),
         "unfamiliar": int(maps.unfamiliar.sum()),
         "empty": int((maps.decisions == "empty").sum()),
         "outside": int((maps.decisions == "outside").sum()),
         **{key.lower(): text for key, text in maps.description.items()},
         "classifiers": dict(maps.classifiers),
         "in_training_data": maps.in_training,
+        "choices": list(maps.choices),
         "notes": [*maps.notes, DISCLAIMER],
     }
     if report:
@@ -80,7 +83,9 @@ def _volumes(maps: ScanMaps) -> dict[str, Array]:
 
 def _page(maps: ScanMaps, summary: dict[str, Any], palette: Palette, picture: Path) -> Page:
     page = Page(f"Tumor map of {maps.name}", DISCLAIMER)
-    page.bullets(f"{key}: {text}" for key, text in maps.description.items())
+    overlay = maps.overlay(palette)
+    if finding := overlay.finding():
+        page.paragraph(finding)
     for note in maps.notes:
         page.notice(note)
     called = summary["predicted"]
@@ -96,15 +101,17 @@ def _page(maps: ScanMaps, summary: dict[str, Any], palette: Palette, picture: Pa
     page.paragraph(
         f"{_KEYS[palette] if maps.tumor is not None else 'Each class has its color.'} The color "
         "fades as the spectrum's quality falls, so an uncolored voxel is unknown, not healthy. A "
-        "voxel is usable if its quality is more likely good than not. The letters mark the "
-        "patient's right (R), left (L), front (A), back (P), head (S) and feet (I)."
+        f"voxel is usable if its quality is more likely good than not. {SIDES}"
     )
+    add_lesions(page, overlay)
     if maps.tumor is not None:
         suspicion = (maps.tumor * maps.trust).ravel()
         order = np.argsort(-suspicion, kind="stable")[: min(10, (suspicion > 0.25).sum())]
         if len(order):
             columns = {name: cells[order].tolist() for name, cells in maps.table().items()}
             page.table(columns, "The most suspicious voxels. All are in voxels.csv")
+    page.heading("The scan")
+    page.bullets([*(f"{key}: {text}" for key, text in maps.description.items()), *maps.choices])
     used = ", ".join(f"{name} for the {task}" for task, name in maps.classifiers.items())
     page.paragraph(f"Classifiers: {used}.")
     return page

@@ -1,6 +1,7 @@
 """A scan in the one convention for frequency sign and geometry."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Literal
 
 import attrs
@@ -40,6 +41,12 @@ def ppm_axis(points: int, dwell_s: float, frequency_mhz: float, nucleus: str = "
     """
     center = WATER_PPM if nucleus == "1H" else 0.0
     return center - np.fft.fftfreq(points, dwell_s) / frequency_mhz
+
+
+def place_in_words(ras_mm: Sequence[float]) -> str:
+    """Such as "12.0 R, 30.5 P, 4.0 S"."""
+    sides = zip(ras_mm, ("LR", "PA", "IS"), strict=True)
+    return ", ".join(f"{abs(mm):.1f} {to[int(mm > 0)]}" for mm, to in sides)
 
 
 @attrs.frozen
@@ -142,10 +149,7 @@ class Scan:
         voxels = f"voxels of {' × '.join(sizes)} mm"
         if self.center_mm is None:
             return f"{voxels} at a place that is not stated"
-        sides = zip(self.center_mm, ("LR", "PA", "IS"), strict=True)
-        return f"{voxels} around " + ", ".join(
-            f"{abs(mm):.1f} {to[int(mm > 0)]}" for mm, to in sides
-        )
+        return f"{voxels} around {place_in_words(self.center_mm.tolist())}"
 
     @property
     def excited(self) -> Array:

@@ -116,6 +116,8 @@ class SimulatedPatient:
     """(x, y, z): how much of each voxel's tissue is tumor."""
     shift_ppm: Array
     """(x, y, z): how far the field moved each spectrum."""
+    tissue_signal: Array
+    """(x, y, z): the amplitude of a metabolite whose level is 1, such as healthy NAA."""
 
 
 @attrs.frozen(eq=False)
@@ -219,7 +221,7 @@ def simulate_patient(
     voi[:3, 3] = affine[:3] @ [*(np.subtract(grid, 1) / 2), 1]
     tissue = tissue * _excitation(grid)
     gray = body.gray_matter(_world(affine, grid))
-    fids, shift, merit = _signals(rng, model, tissue, share, gray, fat, time, frequency_mhz)
+    fids, shift, merit, unit = _signals(rng, model, tissue, share, gray, fat, time, frequency_mhz)
     scan = Scan(
         fids,
         dwell_s,
@@ -233,7 +235,7 @@ def simulate_patient(
     )
     merit = merit * scan.excited
     labels = _labels(rng, merit, share)
-    return SimulatedPatient(scan, _anatomy(rng, body, anatomy_affine), labels, share, shift)
+    return SimulatedPatient(scan, _anatomy(rng, body, anatomy_affine), labels, share, shift, unit)
 
 
 def _excitation(grid: tuple[int, int, int]) -> Array:
@@ -252,8 +254,8 @@ def _signals(
     fat: Array,
     time: Array,
     mhz: float,
-) -> tuple[Array, Array, Array]:
-    """The signals, their shifts in ppm, and a figure of merit that is 1 between good and poor."""
+) -> tuple[Array, Array, Array, Array]:
+    """The signals, their shifts in ppm, a merit that is 1 between good and poor, and their unit."""
     grid = tissue.shape
 
     def line(*ppm: float, width_hz: float = 0) -> Array:
@@ -294,8 +296,9 @@ def _signals(
     per_point = noise * np.sqrt(1e-3 / time[1])
     fids += per_point * rng.standard_normal((*grid, 2 * len(time))).view(complex)
     faults = [shim_hz / 10, lipid / 5, 0.45 * noise * np.sqrt(shim_hz + 3) / (tissue * gain + 1e-3)]
-    scaled = (fids * rng.lognormal(0, 1)).astype(np.complex64)
-    return scaled, shift, 1 / np.max(faults, axis=0)
+    scale = rng.lognormal(0, 1)
+    merit = 1 / np.max(faults, axis=0)
+    return (fids * scale).astype(np.complex64), shift, merit, tissue * gain * scale
 
 
 def _labels(rng: Generator, merit: Array, share: Array) -> dict[Voxel, Label]:

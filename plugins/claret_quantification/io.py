@@ -7,6 +7,7 @@ import numpy as np
 
 from claret import Array, InputError
 from claret.io import Image, write_image, write_table
+from claret_quantification.index import tumor_index
 from claret_quantification.result import Flag, Quantification
 
 
@@ -21,7 +22,9 @@ def columns(found: Quantification) -> dict[str, Array]:
     maps += [
         (key, getattr(found, key)) for key in ("snr", "linewidth_hz", "shift_ppm", "phase_deg")
     ]
-    taken = {"x", "y", "z", "flag"}
+    if index := tumor_index(found):
+        maps.append((index.name, index.values))
+    taken = {"x", "y", "z", "flag", "necrosis"}
     for name, _ in maps:
         if _file_name(name).lower() in taken:
             raise InputError(f"two outputs would have the name {name!r}. Rename the metabolite")
@@ -43,6 +46,8 @@ def write_results(found: Quantification, folder: Path, affine: Array | None = No
     places = dict(zip("xyz", np.indices(found.flags.shape), strict=True))
     flags = np.array([flag.name.lower() for flag in Flag])[found.flags]
     bounds = {f"{a}/{b}_is_bound": found.is_bound(a, b).astype(int) for a, b in found.ratios}
+    if (index := tumor_index(found)) and index.name == "cni":
+        maps["necrosis"] = index.necrosis.astype(np.uint8)
     table = {
         name: values.ravel() for name, values in (places | maps | {"flag": flags} | bounds).items()
     }
@@ -52,4 +57,4 @@ def write_results(found: Quantification, folder: Path, affine: Array | None = No
 
 
 def _file_name(name: str) -> str:
-    return re.sub(r"[^\w+-]", "_", name.replace("/", "_over_"))
+    return re.sub(r"[^\w+-]", "_", re.sub("[()]", "", name).replace("/", "_over_"))

@@ -10,9 +10,15 @@ def claret_components() -> list[Entry]:
     return [
         Entry(
             "command",
+            "demo",
+            "claret_quantification.demo:demo",
+            "Map a simulated tumor, without training and with it",
+        ),
+        Entry(
+            "command",
             "quantify",
             "claret_quantification.command:quantify",
-            "Fit the spectra of a scan, and map its metabolites",
+            "Map the metabolites and the tumor index of a scan or a PACS export",
         ),
         Entry(
             "preprocessor",

@@ -113,6 +113,12 @@ class Quantification:
     """What was fitted."""
     unscaled: "Quantification | None" = None
     """The fit before it was scaled to water. Ratios are its, so they keep their meaning."""
+    method: str = ""
+    """How it was fitted: one of `METHODS`, or ``basis``."""
+    other_references: Mapping[str, str] = attrs.field(factory=dict)
+    """By name, a denominator that it has in place of `reference`."""
+    areas: Mapping[str, Mapping[str, float]] = attrs.field(factory=dict)
+    """For a basis: the area of each main peak, as a weighted sum of the amplitudes."""
 
     def of_scan(self, scan: Scan, main: Sequence[str], masked: bool) -> "Quantification":
         """With its scan, and with the voxels flagged that lie outside the excited tissue."""
@@ -126,9 +132,13 @@ class Quantification:
     @property
     def ratios(self) -> list[tuple[str, str]]:
         """The numerator and the denominator of each ratio that is reported."""
-        usual = [(n, self.reference) for n in self.names if self.reference and n != self.reference]
+        usual = [(n, below) for n in self.names if (below := self.reference_of(n)) and n != below]
         further = [(a, b) for a, _, b in (each.partition("/") for each in self.further_ratios)]
         return list(dict.fromkeys([*usual, *further]))
+
+    def reference_of(self, name: str) -> str | None:
+        """The denominator of a metabolite's usual ratio."""
+        return self.other_references.get(name, self.reference)
 
     @property
     def ok(self) -> Array:
@@ -182,9 +192,10 @@ class Quantification:
         rows: list[dict[str, Any]] = []
         for name in self.names:
             maps = {"amplitude": self.amplitude(name), "sd": self.sd(name)}
-            if self.reference:
-                maps["ratio"], maps["ratio_sd"] = self.ratio(name, self.reference)
-            rows.append({"name": name} | {key: self.median(each) for key, each in maps.items()})
+            if below := self.reference_of(name):
+                maps["ratio"], maps["ratio_sd"] = self.ratio(name, below)
+            medians = {key: self.median(each) for key, each in maps.items()}
+            rows.append({"name": name} | medians | ({"ratio_to": below} if below else {}))
         return rows
 
     def with_sums(self, sums: Mapping[str, Sequence[str]]) -> "Quantification":
@@ -198,6 +209,33 @@ class Quantification:
             amplitudes=self.amplitudes @ matrix.T,
             covariance=matrix @ self.covariance @ matrix.T,
             unit_signals={**self.unit_signals, **units},
+        )
+
+    def peak_areas(self, keep: Sequence[str] = ()) -> "Quantification":
+        """A basis fit as a fit of peaks would state it: the areas Cho, Cr, NAA, Lac and Lip.
+
+        Args:
+            keep: Amplitudes of the basis to report too. Their ratios stay those of concentrations.
+
+        Returns:
+            The fit under these names. A fit of peaks is returned as it is.
+        """
+        if not self.areas:
+            return self
+        sums = {**self.areas, **{name: {name: 1.0} for name in keep}}
+        matrix = np.array([[parts.get(name, 0) for name in self.names] for parts in sums.values()])
+        first = {name: next(iter(parts.items())) for name, parts in sums.items() if name != "Lip"}
+        units = {n: w * self.unit_signals.get(part, 0) for n, (part, w) in first.items()}
+        return attrs.evolve(
+            self,
+            names=tuple(sums),
+            amplitudes=self.amplitudes @ matrix.T,
+            covariance=matrix @ self.covariance @ matrix.T,
+            unit_signals={name: unit for name, unit in units.items() if unit},
+            reference="Cr" if "Cr" in sums else None,
+            other_references=dict.fromkeys(keep, self.reference) if self.reference else {},
+            further_ratios=("Cho/NAA",) if {"Cho", "NAA"} <= set(sums) else (),
+            areas={},
         )
 
     def curves_at(self, voxel: tuple[int, ...]) -> Curves:

@@ -5,7 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from claret import Array, InputError
-from claret_mrsi import UNLOCALIZED_MM, WATER_PPM, Scan
+from claret_mrsi import WATER_PPM, Scan, reference_faults
 from claret_quantification.result import Quantification
 
 WATER_MM = 35_880.0
@@ -15,35 +15,6 @@ _TOO_MUCH = 0.005
 """Of the water: about 180 mM, which neither tissue nor the usual phantoms come near."""
 _WATER_SHARE = 0.5
 """Of the spectrum's power, at least this lies within 0.5 ppm of water's place."""
-_SAME_PLACE = 0.15
-"""Of a voxel's size. A reference is planned as a copy of its scan, so it differs by rounding."""
-
-
-def _check_reference(scan: Scan, water: Scan) -> None:
-    """Refuse a reference of another place, voxel size, field or echo time."""
-    faults = [
-        f"its {what} is {its}, but the scan's {scans}"
-        for what, its, scans in water.protocol.differences(scan.protocol)
-        if its != "not stated"
-    ]
-    moved = False
-    if scan.affine is not None and water.affine is not None:
-        slack = _SAME_PLACE * min(*scan.voxel_mm or (), UNLOCALIZED_MM)
-        # A single voxel may be described along other axes, so only its box is compared.
-        mine, its = (
-            np.c_[a[:3, 3], np.abs(a[:3, :3]).sum(axis=1)] if max(scan.grid) == 1 else a
-            for a in (scan.affine, water.affine)
-        )
-        moved = np.abs(mine - its).max() > slack
-    elif scan.voxel_mm and water.voxel_mm:
-        moved = not np.allclose(scan.voxel_mm, water.voxel_mm, rtol=_SAME_PLACE)
-    if moved:
-        faults.append(f"it has {water.position}, but the scan {scan.position}")
-    spaces = {scan.frame_of_reference, water.frame_of_reference} - {None}
-    if len(spaces) > 1:
-        faults.append("it is of another examination")
-    if faults:
-        raise InputError(f"the water reference does not belong to this scan: {'; '.join(faults)}")
 
 
 def _holds_water(water: Scan) -> Array:
@@ -90,8 +61,8 @@ def scale_to_water(
     Raises:
         InputError: The reference belongs to another scan, or holds no unsuppressed water.
     """
-    if found.scan is not None:
-        _check_reference(found.scan, water)
+    if found.scan is not None and (faults := reference_faults(found.scan, water)):
+        raise InputError(f"the water reference does not belong to this scan: {'; '.join(faults)}")
     if water.grid != found.flags.shape:
         raise InputError(f"the water has the grid {water.grid}, but the scan {found.flags.shape}")
     if not found.unit_signals:

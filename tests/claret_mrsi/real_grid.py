@@ -116,3 +116,15 @@ def called_tumor(study, grid, half, folder, ringing=0, seeds=range(100, 104)):
         unfamiliar.append(maps.unfamiliar)
     called, truth = np.array(called), np.array(truth)
     return called[truth].mean(), called[~truth].mean(), np.mean(unfamiliar)
+
+
+def with_lesion(grid, share, seed):
+    """The whole grid with a round lesion that fills this share of it, and that lesion."""
+    rng, (x, y, _) = np.random.default_rng(seed), np.indices((16, 16, 1))
+    distance = np.hypot(x - rng.uniform(4, 11), y - rng.uniform(4, 11))
+    lesion = distance < np.quantile(distance, share)
+    loss, gain = (
+        lesion[..., None] * rng.uniform(*span, (16, 16, 1, 1)) for span in ((0.4, 0.8), (0.5, 1.5))
+    )
+    fids = grid.scan.fids - loss * grid.singlets[NAA] + gain * grid.singlets[CHOLINE]
+    return attrs.evolve(grid.scan, fids=fids), lesion

@@ -189,7 +189,7 @@ def test_tumor_types_with_an_edited_suite_and_folds_by_site(cli, cohort, tmp_pat
 
 
 def test_the_prostate_demo_names_its_report(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("claret_mrsi.demo._PATIENTS", 4)
+    monkeypatch.setattr("claret_quantification.demo._PATIENTS", 4)
     found = cli.json("demo", tmp_path / "demo", "--organ", "prostate")
     assert Path(found["report"]).exists()
     assert found["tasks"]["class"]["classifiers"]["ridge"]["auc"] > 0.7

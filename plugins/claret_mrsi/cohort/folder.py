@@ -9,7 +9,9 @@ import attrs
 
 from claret import InputError
 from claret.io import Table, fold_case, read_table
+from claret_mrsi.exports.series import dicom_files
 from claret_mrsi.formats.contract import ScanFormat
+from claret_mrsi.formats.dicom import Dicom
 from claret_mrsi.io import scan_format, scan_formats
 
 _LABELS = re.compile(r"(.+)\.labels\.(csv|tsv|xlsx)", re.IGNORECASE)
@@ -59,6 +61,23 @@ def is_one_series(folder: Path) -> bool:
         return False
     scans = [f for f in files if (own := scan_format(f, formats)) and not _is_image(f, own)]
     return len(scans) > 1 and all(f.parent == folder and format.recognizes(f) for f in scans)
+
+
+def is_export(folder: Path) -> bool:
+    """Whether a folder is DICOM as it was exported, and nobody has arranged it as a cohort."""
+    if not folder.is_dir() or _sheet_path(folder) or not (dicom := set(dicom_files(folder))):
+        return False
+    others, formats = [file for file in _files(folder) if file not in dicom], scan_formats()
+    if any(_LABELS.fullmatch(file.name) or _ANATOMY.fullmatch(file.name) for file in others):
+        return False
+    if any(_entity("sub", file.relative_to(folder).as_posix()) for file in dicom):
+        return False
+    scans = (
+        f
+        for f in others
+        if f.is_file() and (own := scan_format(f, formats)) and not _is_image(f, own)
+    )
+    return all(file.suffix.lower() in Dicom.suffixes for file in scans)
 
 
 def find_scan(path: Path | str) -> CohortScan:
@@ -131,7 +150,8 @@ def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list[Cohor
     series = {parent for parent in {f.parent for f in formats} - {folder} if is_one_series(parent)}
     for file in sorted(formats, key=rank):
         path = file.parent if file.parent in series else file
-        if _stem(path) not in scans and not _is_image(file, formats[file]):
+        is_water = _stem(path).name.endswith("_mrsref")  # BIDS's name for a water reference
+        if _stem(path) not in scans and not is_water and not _is_image(file, formats[file]):
             scans[_stem(path)] = path
     sheet.require_all({_key(stem.relative_to(folder)) for stem in scans})
     others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]

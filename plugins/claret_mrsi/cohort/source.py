@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import click
 import numpy as np
 
 from claret import Block, BlockPrediction, DataSource, InputError, parameter
 from claret.errors import DISCLAIMER, listed
+from claret.io import staged
 from claret_mrsi.cohort.folder import (
     CohortScan,
     find_scan,
+    is_export,
     is_one_series,
     list_cohort,
     stray_label_files,
@@ -19,10 +22,14 @@ from claret_mrsi.cohort.folder import (
 from claret_mrsi.cohort.labels import read_labels
 from claret_mrsi.cohort.roles import class_roles
 from claret_mrsi.cohort.training_data import TrainingData
+from claret_mrsi.exports.export import open_scan
+from claret_mrsi.exports.pairing import PairedScan
+from claret_mrsi.exports.series import ExportIndex, dicom_files, is_dicom, patient_of
 from claret_mrsi.formats.unsupported import conversion_advice
 from claret_mrsi.io import read_scan, scan_format
 from claret_mrsi.maps.nosologic import Palette
 from claret_mrsi.scan import Scan
+from claret_mrsi.water_reference import WaterLevel
 
 
 @attrs.frozen
@@ -42,7 +49,13 @@ class CohortSource(DataSource):
     tumor: tuple[str, ...] = parameter((), "A class that the tumor map counts.", command="train")
     not_tumor: tuple[str, ...] = parameter((), "A class that it does not count.", command="train")
     anatomy: Path | None = parameter(
-        None, "The image to draw the map on.  [default: found beside the scan]", command="predict"
+        None,
+        "The image or series to draw the map on.  [default: found beside the scan]",
+        command="predict",
+    )
+    series: str | None = parameter(None, "Which scan of an export.", command="predict")
+    dicom: str | None = parameter(
+        None, "A folder for the map as DICOM series of the patient's study.", command="predict"
     )
     allow_mismatch: bool = parameter(
         False, "Predict though nucleus, field or echo time differ.", command="predict"
@@ -67,7 +80,9 @@ class CohortSource(DataSource):
     def accepts(cls, path: Path) -> bool:
         return path.is_dir() or bool(scan_format(path) or conversion_advice(path))
 
-    def parts(self, path: Path, labeled: bool) -> Mapping[str, CohortScan]:
+    def parts(self, path: Path, labeled: bool) -> Mapping[str, CohortScan | PairedScan]:
+        if not labeled and (self.series or is_export(path)) and (found := self._exported(path)):
+            return {found.name: found}
         scans = (
             list_cohort(path, self.fold_by if labeled else None)
             if path.is_dir() and not is_one_series(path)
@@ -78,11 +93,23 @@ class CohortSource(DataSource):
         if labeled and (unknown := set(self.skip) - {scan.name for scan in scans}):
             names = listed(scan.name for scan in scans)
             raise InputError(f"{path}: there is no scan {min(unknown)!r} to skip. It has: {names}")
+        if self.dicom and len(scans) > 1:
+            raise InputError("--dicom is for one scan. Name one, or an export")
         if self.anatomy and len(scans) > 1:
             raise InputError("--anatomy is for one scan. For a folder, name them in cohort.csv")
         return {
             scan.name: scan for scan in (_labeled(path, scans, self.skip) if labeled else scans)
         }
+
+    def _exported(self, path: Path) -> PairedScan | None:
+        """None for several patients' scans and nothing else, each of which gets its own map."""
+        if path.is_dir() and not self.series:
+            examinations = ExportIndex.of(path).examinations
+            patients = {patient_of(each[0].header) for each in examinations}
+            if len(patients) > 1 and all(s.holds_spectra for each in examinations for s in each):
+                return None
+        acquisition = self.dwell, self.frequency, self.echo_time
+        return open_scan(path, self.series, self.anatomy, None, *acquisition)
 
     def read(self, part: CohortScan, memory: TrainingData | None = None) -> Block:
         scan = read_scan(part.path)
@@ -91,20 +118,28 @@ class CohortSource(DataSource):
         for voxel, label in labels.items():
             qualities[voxel], classes[voxel] = label.quality, label.class_name
         return attrs.evolve(
-            _block(scan, part),
+            _block(scan, part.name, part.patient),
             labels={"quality": qualities.ravel().astype(str), "class": classes.ravel().astype(str)},
             patients=np.full(qualities.size, part.patient),
             folds=np.full(qualities.size, part.fold) if self.fold_by else None,
         )
 
-    def read_new(self, part: CohortScan, memory: TrainingData) -> Block:
-        scan = read_scan(part.path, self.dwell, self.frequency, self.echo_time)
-        if scan.water_suppressed is False:
-            raise InputError(f"{part.path}: this is a water reference, which shows no metabolites")
+    def read_new(self, part: CohortScan | PairedScan, memory: TrainingData) -> Block:
+        if isinstance(part, PairedScan):
+            scan, where, patient = part.scan, part.name, None
+            context = {"anatomy": part.anatomy, "choices": part.choices, "origin": part.origin}
+        else:
+            scan = read_scan(part.path, self.dwell, self.frequency, self.echo_time)
+            where, patient = str(part.path), part.patient
+            files = dicom_files(part.path) if part.path.is_dir() else filter(is_dicom, [part.path])
+            anatomy = self.anatomy or part.anatomy
+            context = {"anatomy": anatomy, "choices": (), "origin": next(files, None)}
+            if scan.water_suppressed is False or WaterLevel.of(scan).is_water_alone:
+                raise InputError(f"{where}: this is a water reference, which shows no metabolites")
         mismatch = memory.mismatch(scan.protocol)
         if mismatch and not self.allow_mismatch:
             raise InputError(
-                f"{part.path}: {mismatch}. Such spectra look different, so the map would mislead. "
+                f"{where}: {mismatch}. Such spectra look different, so the map would mislead. "
                 "To predict anyway, give --allow-mismatch"
             )
         if mismatch:
@@ -113,13 +148,14 @@ class CohortSource(DataSource):
             scan = scan.with_note("The scan does not state its echo time.")
         return _block(
             scan,
-            part,
-            anatomy=self.anatomy or part.anatomy,
+            part.name,
+            patient,
+            **context,
             anatomy_given=self.anatomy is not None,
             empty=~scan.fids.any(axis=-1),
             outside=~scan.excited,
             allow_mismatch=self.allow_mismatch,
-            description=scan.description(),
+            scan=scan,
             notes=scan.notes,
         )
 
@@ -130,11 +166,17 @@ class CohortSource(DataSource):
         roles = class_roles(classes, self.tumor, self.not_tumor)
         return TrainingData.of(blocks, self.mixed_protocols, roles)
 
+    def shareable(self, memory: TrainingData) -> TrainingData:
+        return memory.without_patients()
+
     def describe(self, memory: TrainingData) -> Sequence[str]:
+        protocols = "; ".join(map(str, memory.protocols))
         tumors = [name for name, role in memory.roles.items() if role]
         return [
             f"The cohort has {memory.voxels:,} labeled voxels in {len(memory.fingerprints)} scans "
-            f"of {len(memory.patients)} patients: {'; '.join(map(str, memory.protocols))}.",
+            f"of {len(memory.patients)} patients: {protocols}."
+            if memory.patients
+            else f"The cohort had {memory.voxels:,} labeled voxels: {protocols}.",
             *([f"The tumor map counts: {listed(tumors)}."] if tumors else []),
             *([f"Scans left out: {listed(self.skip)}."] if self.skip else []),
             DISCLAIMER,
@@ -143,6 +185,7 @@ class CohortSource(DataSource):
     def write(
         self, predictions: Sequence[BlockPrediction], memory: TrainingData, out: Path, report: bool
     ) -> Mapping[str, Any]:
+        from claret_mrsi.exports.derived import write_dicom
         from claret_mrsi.maps.scan_maps import ScanMaps
         from claret_mrsi.report import write_maps
 
@@ -151,12 +194,24 @@ class CohortSource(DataSource):
             maps = ScanMaps.of(prediction, memory)
             folder = out / maps.name if len(predictions) > 1 else out
             found[maps.name] = write_maps(maps, folder, self.palette, report)
+            if self.dicom:
+                with staged(self.dicom, _forced()) as scratch:
+                    write_dicom(
+                        maps.overlay(self.palette), prediction.block.meta["origin"], scratch
+                    )
+                found[maps.name] |= {"dicom": self.dicom}
         return {"scans": found} if len(found) > 1 else found.popitem()[1]
 
 
-def _block(scan: Scan, part: CohortScan, **more: Any) -> Block:
-    block = scan.block(part.name)
-    known = {"protocol": scan.protocol, "fingerprint": scan.fingerprint(), "patient": part.patient}
+def _forced() -> bool:
+    """A command replaces an earlier output only with ``--force``; Python always does."""
+    context = click.get_current_context(silent=True)
+    return context is None or bool(context.params.get("force"))
+
+
+def _block(scan: Scan, name: str, patient: str | None, /, **more: Any) -> Block:
+    block = scan.block(name)
+    known = {"protocol": scan.protocol, "fingerprint": scan.fingerprint(), "patient": patient}
     return attrs.evolve(block, meta={**block.meta, **known, **more})
 
 

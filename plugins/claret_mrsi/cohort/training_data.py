@@ -79,6 +79,20 @@ class TrainingData:
             tuple(protocols), patients, tuple(owners), voxels, _familiarity(blocks), roles, span
         )
 
+    def without_patients(self) -> "TrainingData":
+        """A copy with no value of one patient. A scanner's exact frequency would tell the day."""
+        protocols = (
+            attrs.evolve(p, frequency_mhz=round(p.frequency_mhz, 1)) for p in self.protocols
+        )
+        span = self.multiplet_ratios
+        return attrs.evolve(
+            self,
+            protocols=tuple(protocols),
+            patients=(),
+            fingerprints=(),
+            multiplet_ratios=span and (round(span[0], 2), round(span[1], 2)),
+        )
+
     def role(self, name: str) -> bool | None:
         """Whether a class is tumor; None if neither the training nor its name says so."""
         return self.roles.get(fold_case(name), is_tumor(name))

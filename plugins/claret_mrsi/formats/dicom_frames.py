@@ -20,6 +20,7 @@ from claret_mrsi.scan import UNLOCALIZED_MM, Scan
 _STANDARD = "1.2.840.10008.5.1.4.1.1.4.2"
 _SIEMENS = "1.3.12.2.1107.5.9.1"
 _PHILIPS = "1.3.46.670589.11.0.0.12.1"
+SPECTROSCOPY_CLASSES = (_STANDARD, _SIEMENS, _PHILIPS)
 _SIEMENS_SIGNALS = (0x7FE1, 0x1010)
 _PHILIPS_FRAME, _PHILIPS_MIX = (0x2005, 0x140F), (0x2005, 0x1304)
 _PHILIPS_EDITED = (0x2005, 0x1597)
@@ -31,7 +32,7 @@ def series_key(path: Path) -> str | None:
     """What the files of one series share; None if the file holds no spectra."""
     tags: list[Any] = ["SOPClassUID", "SeriesInstanceUID", "SeriesNumber", "PatientID"]
     found = pydicom.dcmread(path, specific_tags=tags, stop_before_pixels=True)
-    if found.get("SOPClassUID") not in (_STANDARD, _SIEMENS, _PHILIPS):
+    if found.get("SOPClassUID") not in SPECTROSCOPY_CLASSES:
         return None
     return digest([found.get(tag) for tag in tags] if found.get("SeriesInstanceUID") else path)
 
@@ -47,7 +48,7 @@ class DicomFile:
 
     @classmethod
     def read(cls, path: Path) -> "DicomFile":
-        data = pydicom.dcmread(path)
+        data = pydicom.dcmread(path, force=True)
         last = data.get_item(max(data.keys()))
         if (
             isinstance(last, RawDataElement)

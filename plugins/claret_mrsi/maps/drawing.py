@@ -27,11 +27,8 @@ def draw_voxels(
     """
     grid = colors.shape[:3]
     view = SliceView.of(affine, grid, z, anatomy)
-    gray, over = view.gray(anatomy), view.paint(colors[:, :, z].astype(np.float32))
-    under = 0 if gray is None else gray[..., None]
-    blended = under * (1 - over[..., 3:]) + over[..., :3] * over[..., 3:]
     axes.set_axis_off()
-    axes.imshow(np.rint(255 * blended).astype(np.uint8))
+    axes.imshow(view.blend(colors[:, :, z], anatomy))
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * grid[:2] - 0.5
     axes.plot(*view.pixel_of(corners).T, color="white", linewidth=0.5, scalex=False, scaley=False)
     box = {"facecolor": "black", "edgecolor": "none", "pad": 1.5}
@@ -47,7 +44,13 @@ def draw_voxels(
 
 
 def zoom_to(axes: Axes, view: SliceView, voxels: Array) -> None:
-    """Show only the part of a drawn slice that holds these (x, y, z) voxels, with a margin."""
+    """Show only the part of a drawn slice that holds some voxels, with a margin.
+
+    Args:
+        axes: Where the slice was drawn.
+        view: What `draw_voxels` returned.
+        voxels: (x, y, z), boolean.
+    """
     if voxels.all() or not voxels.any():
         return
     places = np.argwhere(voxels.any(axis=2))

@@ -20,7 +20,16 @@ OPACITY = 0.7
 def nosologic_colors(
     tumor: Array, quality: Array | float = 1.0, palette: Palette = "traffic"
 ) -> Array:
-    """(…, 4) RGBA from 0 to 1. Give a `quality` of 0 to voxels that must stay uncolored."""
+    """The colors of a tumor map.
+
+    Args:
+        tumor: (…), the probability, which gives the hue.
+        quality: From 0 to 1, which gives the opacity. At 0 a voxel stays uncolored.
+        palette: ``traffic`` or ``colorblind``.
+
+    Returns:
+        (…, 4) RGBA from 0 to 1.
+    """
     stops = np.array(PALETTES[palette]) / 255
     channels = [np.interp(tumor, [0, 0.5, 1], stop) for stop in stops.T]
     return np.stack([*channels, np.broadcast_to(OPACITY * quality, np.shape(tumor))], axis=-1)

@@ -10,11 +10,13 @@ import numpy as np
 from claret import Answer, Array, BlockPrediction, InputError, Study
 from claret.errors import listed
 from claret.io import Image, fold_case
-from claret_mrsi.cohort.folder import is_one_series
+from claret_mrsi.cohort.folder import is_export, is_one_series
 from claret_mrsi.cohort.labels import GOOD
 from claret_mrsi.cohort.training_data import TrainingData
 from claret_mrsi.maps.nosologic import OPACITY, Palette, nosologic_colors
-from claret_mrsi.maps.slice_view import SliceView, read_anatomy
+from claret_mrsi.maps.overlay import Overlay
+from claret_mrsi.maps.slice_view import anatomy_under
+from claret_mrsi.scan import Scan
 
 USABLE = 0.5
 """The trust from which a voxel's class is counted."""
@@ -49,6 +51,12 @@ class ScanMaps:
     """What the reader of the map must know."""
     description: Mapping[str, str]
     """The scan's protocol, grid and position in words."""
+    scan: Scan
+    """The spectra."""
+    choices: tuple[str, ...] = ()
+    """What was chosen in an export."""
+    tumor_classes: tuple[str, ...] = ()
+    """The classes that `tumor` sums."""
 
     @classmethod
     def of(cls, prediction: BlockPrediction, memory: TrainingData) -> "ScanMaps":
@@ -98,7 +106,10 @@ class ScanMaps:
             classifiers={task: answer.classifier for task, answer in answers.items()},
             anatomy=anatomy,
             notes=(*meta["notes"], *notes),
-            description=meta["description"],
+            description=meta["scan"].description(),
+            scan=meta["scan"],
+            choices=meta["choices"],
+            tumor_classes=tuple(name for name in classes if memory.role(name) is not False),
         )
 
     @property
@@ -125,6 +136,23 @@ class ScanMaps:
         colors[..., 3] *= OPACITY * self.trust
         return colors
 
+    def overlay(self, palette: Palette = "traffic") -> Overlay:
+        """The map for reports and DICOM. A lesion is usable voxels that are called tumor."""
+        usable, none = self.trust >= USABLE, np.zeros_like(self.empty)
+        if self.tumor is None:
+            title, shares, abnormal = "Usable spectra", self.trust, None
+            colors = nosologic_colors(1 - shares, 1.0 * ~self.empty, palette)
+        else:
+            title, shares, colors = "Tumor probability", self.tumor, self.colors(palette)
+            abnormal = usable & np.isin(self.decisions, self.tumor_classes)
+
+        def scale(values: Array) -> Array:
+            return nosologic_colors(1 - values if self.tumor is None else values, 1.0, palette)
+
+        values, criterion = np.where(usable, shares, np.nan), "spectra that are called tumor"
+        parts = values, colors, scale, (0.0, 1.0), abnormal, none, criterion, self.notes
+        return Overlay(title, self.scan, self.anatomy, *parts)
+
     def table(self) -> dict[str, Array]:
         """The columns of voxels.csv."""
         columns = {
@@ -145,14 +173,14 @@ def predict_scan(
 
     Args:
         study: One that was trained on a cohort.
-        path: The scan.
+        path: The scan, or an export.
         classifier: By default the best of each task.
-        **options: Those of ``claret predict``, such as `anatomy`.
+        **options: Those of ``claret predict``, such as `anatomy` or `series`.
 
     Returns:
         The maps, on the scan's grid.
     """
-    if Path(path).is_dir() and not is_one_series(Path(path)):
+    if Path(path).is_dir() and not (is_export(Path(path)) or is_one_series(Path(path))):
         raise InputError(f"{path}: this is a folder. Name one scan in it")
     (prediction,) = study.predict_blocks(path, classifier, **options)
     return ScanMaps.of(prediction, study.usable_reader().memory)
@@ -184,16 +212,11 @@ def _shares(answer: Answer | None, empty: Array) -> dict[str, Array]:
 def _anatomy(meta: Mapping[str, Any]) -> tuple[Image | None, list[str]]:
     """An image that does not fit is an error if the user named it, and else left out."""
     path, affine, grid = meta["anatomy"], meta["affine"], meta["grid"]
-    if path is None:
+    if not isinstance(path, Path):  # an export's image is read already
         unplaced = ["The scan states no position, so left and right are unknown."]
-        return None, unplaced if affine is None else []
+        return path, unplaced if affine is None else []
     try:
-        if affine is None:
-            raise InputError(f"{path}: the scan states no position, so it cannot be laid over this")
-        image = read_anatomy(path)
-        views = (SliceView.of(affine, grid, z, pixels=32) for z in range(grid[2]))
-        if not any(np.isfinite(view.resample(image)).any() for view in views):
-            raise InputError(f"{path}: the scan lies outside this image. Are both of one visit?")
+        image = anatomy_under(affine, grid, path)
     except InputError as error:
         if meta["anatomy_given"]:
             raise

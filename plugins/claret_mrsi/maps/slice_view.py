@@ -16,18 +16,42 @@ _WIDEST_MM = 130.0
 
 
 def read_anatomy(path: Path | str, dataset: str | None = None) -> Image:
-    """An image of any medical format as one volume along x, y, z, with its position."""
-    image = open_image(path, dataset).gray()
+    """Read an image to draw maps on.
+
+    Args:
+        path: A file or folder of any medical format.
+        dataset: Which image, if it holds several.
+
+    Returns:
+        The first volume, in gray, along x, y and z, with its position.
+    """
+    return as_anatomy(open_image(path, dataset))
+
+
+def as_anatomy(image: Image) -> Image:
+    """The first volume in memory, with nothing of its header but the affine."""
+    name, image = image.name, image.gray()
     if (
         image.affine is None
         or image.meta.get("unplaced")
         or not abs(np.linalg.det(image.affine)) > 0
     ):
-        raise InputError(f"{path}: the image states no position, so no map can be laid over it")
+        raise InputError(f"{name}: the image states no position, so no map can be laid over it")
     values = image.read("xyz", t=0, c=0)
     if values.dtype.kind not in "buif":
-        raise InputError(f"{path}: this is no anatomical image of gray values")
+        raise InputError(f"{name}: this is no anatomical image of gray values")
     return Image(values, image.affine)
+
+
+def anatomy_under(affine: Array | None, grid: tuple[int, ...], path: Path) -> Image:
+    """`read_anatomy`, which refuses an image that shows none of a scan's grid."""
+    if affine is None:
+        raise InputError(f"{path}: the scan states no position, so it cannot be laid over this")
+    image = read_anatomy(path)
+    views = (SliceView.of(affine, grid, z, pixels=32) for z in range(grid[2]))
+    if not any(np.isfinite(view.resample(image)).any() for view in views):
+        raise InputError(f"{path}: the scan lies outside this image. Are both of one visit?")
+    return image
 
 
 def _apply(affine: Array, points: Array) -> Array:
@@ -49,6 +73,7 @@ class SliceView:
     to_voxel: Array
     """4 × 4, from (column, row, 0) to the scan's voxel indices."""
     grid: tuple[int, ...]
+    """The scan's voxels along x, y and z."""
     sides: str
     """The letters at the left, right, top and bottom, such as RLAP; empty without a position."""
 
@@ -61,7 +86,15 @@ class SliceView:
         anatomy: Image | None = None,
         pixels: int = 400,
     ) -> "SliceView":
-        """The view of slice `z`, wide enough for the grid and for the anatomy around it."""
+        """The view of slice `z`, wide enough for the grid and for the anatomy around it.
+
+        Args:
+            affine: The scan's. Without one, x runs to the right and y down.
+            grid: The scan's voxels along x, y and z.
+            z: The slice.
+            anatomy: An image from `read_anatomy`.
+            pixels: Along the longer side.
+        """
         placed = np.diag([-1.0, -1, 1, 1]) if affine is None else affine
         normal = _unit(np.cross(placed[:3, 0], placed[:3, 1]))
         right, down = np.array(_SCREEN[int(np.abs(normal).argmax())], float)
@@ -109,6 +142,13 @@ class SliceView:
         x, y = np.floor(self._places(self.to_voxel)[:2] + 1.5).astype(int)
         framed = np.pad(values, [(1, 1), (1, 1), *[(0, 0)] * (values.ndim - 2)])
         return np.asarray(framed[x.clip(0, self.grid[0] + 1), y.clip(0, self.grid[1] + 1)])
+
+    def blend(self, colors: Array, anatomy: Image | None) -> Array:
+        """(rows, columns, 3) bytes: the slice's (x, y, 4) RGBA from 0 to 1, over the anatomy."""
+        gray, over = self.gray(anatomy), self.paint(colors.astype(np.float32))
+        under = 0 if gray is None else gray[..., None]
+        blended = under * (1 - over[..., 3:]) + over[..., :3] * over[..., 3:]
+        return np.asarray(np.rint(255 * blended), np.uint8)
 
     def pixel_of(self, voxels: Array) -> Array:
         """(…, 2) voxel coordinates x, y as column, row."""

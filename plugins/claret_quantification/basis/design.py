@@ -25,6 +25,7 @@ _BROAD = {  # ppm, width in ppm, protons
     "MM14": [(1.43, 0.17, 2)],
     "MM17": [(1.67, 0.15, 2)],
     "MM20": [(2.08, 0.15, 1.33), (2.25, 0.2, 0.33), (1.95, 0.15, 0.33), (3.0, 0.2, 0.4)],
+    "MM32": [(3.21, 0.12, 2)],  # not in the manual; measured at 3 to 7 T, it would pass for choline
 }
 _MAJOR = {"naa": 1, "naag": 1, "cr": 1, "pcr": 1, "gpc": 3, "pcho": 3, "cho": 3}
 WIDTH_GROUPS = (("naa", "naag"), ("gpc", "pcho", "cho"), ("ins", "gly"), ("glu", "gln"))
@@ -38,6 +39,10 @@ _RATIOS = {  # the expected ratio, its deviation, and the denominator
     "mm12": (0.3, 0.1, {"mm09": 1}),
     "mm14": (0.75, 0.45, {"mm09": 1}),
     "mm17": (0.375, 0.3, {"mm09": 1}),
+    "mm32": (0.2, 0.05, {"mm09": 1}),
+    "gly": (0.1, 0.05, {"ins": 1}),  # these three are not in the manual either
+    "asc": (0.03, 0.03, _MAJOR),
+    "pe": (0.05, 0.05, _MAJOR),
     "naag": (0.15, 0.15, {"naa": 1}),
     "asp": (0.05, 0.05, _MAJOR),
     "gaba": (0.04, 0.04, _MAJOR),

@@ -34,6 +34,13 @@ from claret_quantification.voxels import FittedVoxels
 RANGE_PPM = (0.2, 4.2)
 _design = functools.lru_cache(maxsize=2)(BasisDesign.of)
 _SUMS = (("cr", "pcr"), ("naa", "naag"), ("gpc", "pcho"), ("glu", "gln"), ("ins", "gly"))
+_PEAK_PROTONS = {
+    "Cho": {"gpc": 9, "pcho": 9, "cho": 9},
+    "Cr": {"cr": 3, "pcr": 3},
+    "NAA": {"naa": 3, "naag": 3},
+    "Lac": {"lac": 3},
+    "Lip": {"lip13a": 2, "lip13b": 2},
+}
 
 
 def fit_basis(
@@ -90,12 +97,18 @@ def fit_basis(
     )
     choline = choline or names.get("cho", "")
     main = [name for name in (choline, creatine, naa) if name] or list(design.names)
+    areas = {
+        peak: {names[key]: count * (basis.proton or 1) for key, count in of.items() if key in names}
+        for peak, of in _PEAK_PROTONS.items()
+    }
     found = Quantification(
         design.names,
         flags=voxels.flagged(flags),
         curves=functools.partial(_curves, fits, voxels.noise * np.sqrt(len(design.time))),
         unit_signals=dict.fromkeys(design.names, 1 / basis.proton) if basis.proton else {},
         reference=creatine or None,
+        method="basis",
+        areas={peak: parts for peak, parts in areas.items() if parts},
         further_ratios=(f"{choline}/{naa}",) if choline and naa else (),
         **{name: on_grid(values, voxels.live) for name, values in rows.items()},  # type: ignore[arg-type]
     )

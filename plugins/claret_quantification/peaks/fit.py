@@ -109,7 +109,7 @@ def fit_peaks(
         return found
     if scan.nucleus == "1H":
         found = check_skipped_points(found, voxels, fit.values, guess.starts, layout)
-    return found.of_scan(scan, model.main, masked=mask is not None)
+    return attrs.evolve(found, method=method).of_scan(scan, model.main, masked=mask is not None)
 
 
 def _short(model: PeakModel, frequency_mhz: float) -> PeakModel:

@@ -1,10 +1,11 @@
 """A DICOM file, or a folder of them with any names."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from claret.errors import reading
 from claret.io.images.formats.dicom.masks import segments, structures
 from claret.io.images.formats.dicom.series import image_series
 from claret.io.images.image import Image
@@ -44,6 +45,19 @@ class Dicom(ImageFormat):
         with path.open("rb") as file:
             named = path.name.lower().endswith(self.suffixes) and not path.name.startswith(".")
             return named or self.recognizes(file.read(132))
+
+
+def dicom_images(files: Sequence[Path]) -> dict[str, Image]:
+    """The volumes in some DICOM files, unread, and named as `open_images` names a folder's.
+
+    Args:
+        files: At least one, in any order.
+
+    Returns:
+        An image for each series, complex component, echo and orientation.
+    """
+    with reading(files[0].parent, "DICOM"):
+        return image_series(files[0].parent, [(file, _header(file)) for file in files])
 
 
 def _header(path: Path) -> Any:

@@ -1,0 +1,1 @@
+"""Folders of DICOM as a PACS or a scanner writes them: reading, importing, and writing back."""
