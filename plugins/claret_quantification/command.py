@@ -117,7 +117,7 @@ def quantify(
 
 def _read_basis(given: Path | None) -> Basis | str | None:
     if given is None or (str(given).lower() in SEQUENCES and not given.is_file()):
-        return given and str(given).lower()
+        return str(given).lower() if given else None
     if not given.exists():
         raise InputError(f"{given}: no such file. A basis is simulated for: {listed(SEQUENCES)}")
     return read_basis(given)

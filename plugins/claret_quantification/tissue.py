@@ -18,7 +18,7 @@ from claret_quantification.water_scaling import WATER_MM, scale_to_water
 _PURE_WATER = 55_510.0
 _WATER_DENSITY = np.array([0.78, 0.65, 0.97])
 """Visible water in gray matter, white matter and CSF, as a share of pure water."""
-_RELAXATION_MS = {
+_RELAXATION_MS: dict[float, dict[str, tuple[float, ...]]] = {
     1.5: {"t1": (1304, 660, 2390, 1153), "t2": (93, 73, 230, 347)},
     3.0: {"t1": (1331, 832, 3817, 1317), "t2": (110, 79.6, 503, 207)},
     7.0: {"t1": (2132, 1220, 4425, 1583), "t2": (50, 55, 1050, 141)},
@@ -57,7 +57,7 @@ def tissue_fractions(path: Path | str, scan: Scan) -> Array:
         )
     most = int((_MOST_SAMPLES / np.prod(scan.grid)) ** (1 / 3))
     counts = np.ceil(np.divide(scan.voxel_mm or 1, _STEP_MM)).clip(1, most).astype(int)
-    offsets = (np.indices(counts).reshape(3, -1).T + 0.5) / counts - 0.5
+    offsets = (np.indices(counts.tolist()).reshape(3, -1).T + 0.5) / counts - 0.5
     to_image, shares = np.linalg.solve(image.affine, scan.affine), np.zeros((*scan.grid, 3))
     offsets = offsets @ to_image[:3, :3].T
     for voxel in np.ndindex(scan.grid):

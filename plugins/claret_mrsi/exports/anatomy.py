@@ -55,7 +55,7 @@ class Candidate:
         assert scan.affine is not None and self.image.affine is not None
         plane = SliceView.of(scan.affine, scan.grid, 0).to_world[:3, :2]
         steps = self.image.affine[:3, :3].T @ (plane / np.linalg.norm(plane, axis=0))
-        pixel_mm = np.linalg.norm(steps, 2)
+        pixel_mm = float(np.linalg.norm(steps, 2))
         contrast = [bool(re.search(each, self.series.description, re.I)) for each in _CONTRASTS]
         covered = round(4 * self.coverage(scan))
         return self.is_structural, covered, -max(pixel_mm, _SHARP_MM), *contrast, -pixel_mm

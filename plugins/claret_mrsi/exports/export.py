@@ -6,6 +6,7 @@ import attrs
 
 from claret import InputError
 from claret.errors import naming
+from claret_mrsi.cohort.folder import find_scan
 from claret_mrsi.exports.pairing import Acquisition, Examination, PairedScan
 from claret_mrsi.exports.series import ExportIndex, dicom_files, is_dicom, patient_of
 from claret_mrsi.formats.unsupported import conversion_advice
@@ -155,7 +156,8 @@ def open_scan(
     Args:
         path: An export, or what `read_scan` takes.
         series: Which scan of an export; see `Export.choose`.
-        anatomy: An image, or the key of a series of the export. By default the export's best.
+        anatomy: An image, or the key of a series of the export. By default the export's best,
+            or for a file the image that a cohort would give it.
         water: An unsuppressed scan, or the key of a series. By default the one that fits.
         dwell_s: As for `read_scan`.
         frequency_mhz: As for `read_scan`.
@@ -181,6 +183,7 @@ def open_scan(
         scan = read_scan(path, *acquisition)
         origin = path if path.is_file() and is_dicom(path) else None
         found = PairedScan(path.name, scan, scan.water, origin=origin)
+        found = _with_neighboring_anatomy(found, path) if anatomy is None else found
     if anatomy is not None:
         image = anatomy_under(found.scan.affine, found.scan.grid, Path(str(anatomy)))
         choices = tuple(each for each in found.choices if " anatomy" not in each)
@@ -190,6 +193,18 @@ def open_scan(
         choices = tuple(each for each in found.choices if " water reference" not in each)
         found = attrs.evolve(found, water=reference.water or reference, choices=choices)
     return found
+
+
+def _with_neighboring_anatomy(found: PairedScan, path: Path) -> PairedScan:
+    """Nobody asked for it, so an image that does not serve is only named."""
+    try:
+        if (file := find_scan(path).anatomy) is None:
+            return found
+        image = anatomy_under(found.scan.affine, found.scan.grid, file)
+    except InputError as error:
+        cause = str(error).partition(": ")[2]
+        return attrs.evolve(found, choices=(f"The anatomy beside the scan was left out: {cause}",))
+    return attrs.evolve(found, anatomy=image, choices=(f"The anatomy is {file.name}.",))
 
 
 def _key(given: Path | str | int | None) -> str | None:

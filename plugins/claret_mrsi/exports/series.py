@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from claret.runtime import check_abort
+from claret_mrsi.formats.headers import SPECTROSCOPY_CLASSES
 
 _TAGS: list[Any] = [
     *("SOPClassUID", "StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID"),
@@ -19,6 +20,8 @@ _TAGS: list[Any] = [
 ]
 _MR_IMAGES = tuple(f"1.2.840.10008.5.1.4.1.1.4{kind}" for kind in ("", ".1", ".4"))
 """Classic, enhanced, and converted from classic to enhanced."""
+_READ_CLASSES = (*SPECTROSCOPY_CLASSES, *_MR_IMAGES)
+"""They keep the plain number of a series that also holds screenshots or raw data."""
 _BARE_STARTS = (b"\x08\x00", b"\x02\x00")
 """Some archives leave out the preamble, so a file starts with its first group."""
 
@@ -41,8 +44,6 @@ class Series:
 
     @property
     def holds_spectra(self) -> bool:
-        from claret_mrsi.formats.dicom_frames import SPECTROSCOPY_CLASSES
-
         return self.text("SOPClassUID") in SPECTROSCOPY_CLASSES
 
     @property
@@ -84,7 +85,8 @@ class ExportIndex:
             elif "SOPClassUID" in header:  # a DICOMDIR has none
                 study = patient_of(header), _text(header, "StudyInstanceUID")
                 uid = _text(header, "SeriesInstanceUID") or str(file.parent)
-                series = _number(header), uid, _text(header, "SOPClassUID")
+                kind = _text(header, "SOPClassUID")
+                series = _number(header), kind not in _READ_CLASSES, uid, kind
                 studies[study].setdefault(series, []).append((file, header))
 
         def order(study: tuple[str, str]) -> tuple[str, ...]:
@@ -94,7 +96,7 @@ class ExportIndex:
         examinations = []
         for place, study in enumerate(sorted(studies, key=order), 1):
             found, numbers = [], []
-            for (number, _, _), members in sorted(studies[study].items()):
+            for (number, *_), members in sorted(studies[study].items()):
                 key = f"{place}.{number}" if len(studies) > 1 else str(number)
                 numbers.append(number)
                 key += f"-{numbers.count(number)}" if numbers.count(number) > 1 else ""
@@ -138,7 +140,7 @@ def read_header(file: Path) -> Any:
 
     try:
         with warnings.catch_warnings(action="ignore"), file.open("rb") as opened:
-            tags = [Tag(keyword) for keyword in _TAGS]
+            tags: list[Any] = [Tag(keyword) for keyword in _TAGS]
             header = read_partial(opened, past_the_series, force=True, specific_tags=tags)
             _number(header)
     except Exception:  # pydicom raises a dozen kinds

@@ -11,16 +11,13 @@ from pydicom.dataelem import RawDataElement
 
 from claret import Array, InputError
 from claret.errors import import_extra
-from claret_mrsi.formats.headers import affine_from_lps, digest, localization
+from claret_mrsi.formats.headers import SPECTROSCOPY_CLASSES, affine_from_lps, digest, localization
 from claret_mrsi.formats.nifti_mrs import scans_from
 from claret_mrsi.formats.repeats import EDITED
 from claret_mrsi.formats.siemens import siemens_voi
 from claret_mrsi.scan import UNLOCALIZED_MM, Scan
 
-_STANDARD = "1.2.840.10008.5.1.4.1.1.4.2"
-_SIEMENS = "1.3.12.2.1107.5.9.1"
-_PHILIPS = "1.3.46.670589.11.0.0.12.1"
-SPECTROSCOPY_CLASSES = (_STANDARD, _SIEMENS, _PHILIPS)
+_STANDARD, _SIEMENS, _PHILIPS = SPECTROSCOPY_CLASSES
 _SIEMENS_SIGNALS = (0x7FE1, 0x1010)
 _PHILIPS_FRAME, _PHILIPS_MIX = (0x2005, 0x140F), (0x2005, 0x1304)
 _PHILIPS_EDITED = (0x2005, 0x1597)

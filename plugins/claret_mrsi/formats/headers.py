@@ -9,6 +9,12 @@ from numpy.typing import ArrayLike
 from claret import Array
 from claret_mrsi.scan import Localization
 
+SPECTROSCOPY_CLASSES = (
+    "1.2.840.10008.5.1.4.1.1.4.2",
+    "1.3.12.2.1107.5.9.1",
+    "1.3.46.670589.11.0.0.12.1",
+)
+"""DICOM's MR Spectroscopy Storage, and the private classes of Siemens and of Philips."""
 _SEQUENCES: dict[Localization, str] = {
     "slaser": r"s(emi)?[-_ ]?laser|slsr",
     "steam": r"steam|(svs|csi)_?st(?![a-z])",

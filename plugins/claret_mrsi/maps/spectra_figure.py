@@ -66,10 +66,14 @@ class SliceSpectra:
         indices = turned(np.moveaxis(np.mgrid[self.window[0], self.window[1]], 0, -1))
         axes.set_xticks(range(columns), indices[0, :, across])
         axes.set_yticks(range(rows), indices[:, 0, 1 - across])
-        ways = [f"{a} → {b}" for a, b in (view.sides[:2], view.sides[2:])] if view.sides else []
+        ways = (
+            ["{} → {}".format(*view.sides), "{2} at the top".format(*view.sides)]
+            if view.sides
+            else []
+        )
         names = ["xy"[across], "xy"[1 - across]]
         labels = [f"{name}, {way}" for name, way in zip(names, ways, strict=False)] or names
-        axes.set(xlabel=labels[0], ylabel=labels[1].replace(" → ", " (top) to "))
+        axes.set(xlabel=labels[0], ylabel=labels[1])
         axes.set_title(f"Spectra of slice z = {self.window[2]}")
 
     def draw_focus(self, axes: Axes) -> None:
