@@ -56,6 +56,9 @@ def spectra():
 
 
 def raters():
+    for case in range(3):
+        for name, mask in zip("abc", fusion.simulate(raters=3, seed=case).masks, strict=True):
+            write(f"cases/{case}/{name}.png", mask)
     case = fusion.simulate("biased", (24, 24, 24), 3, radius=7, modalities=2)
     for number, (name, mask) in enumerate(zip(["anna", "ben", "carl"], case.masks, strict=True)):
         write(f"{name}.nii.gz", mask)

@@ -26,7 +26,14 @@ class BadInput(click.ClickException):
 
 @attrs.frozen
 class Output:
-    """``-o`` with ``--force`` and ``--no-report``. It is checked before the command runs."""
+    """``-o`` with ``--force`` and ``--no-report``. It is checked before the command runs.
+
+    Attributes:
+        path: Where the output goes.
+        force: Whether it may replace an earlier one.
+        report: Whether a report is wanted.
+        inputs: The paths that the command reads, which no output may replace.
+    """
 
     path: Path
     force: bool
@@ -52,7 +59,11 @@ class Output:
 
 @attrs.frozen
 class Summary:
-    """What a command prints: `data` with ``--json``, else `lines`."""
+    """What a command prints: `data` with ``--json``, else `lines`.
+
+    Attributes:
+        status: The exit status.
+    """
 
     data: Mapping[str, Any]
     lines: Sequence[str]
@@ -66,8 +77,15 @@ def command(
 ) -> Callable[[Callable[..., Summary]], click.Command]:
     """Make a click command of a function that returns a `Summary`. Use it above click's decorators.
 
-    With `output`, the help text of ``-o``, the function gets ``out``, an `Output`. All paths
-    but a `FURTHER_OUTPUT` are inputs, which no output may replace. `settings` go to click.
+    All paths but a `FURTHER_OUTPUT` are inputs, which no output may replace.
+
+    Args:
+        output: The help text of ``-o``. With it the function gets ``out``, an `Output`.
+        report: Whether the command offers ``--no-report``.
+        settings: Passed on to click.
+
+    Returns:
+        The decorator.
     """
 
     def decorate(function: Callable[..., Summary]) -> click.Command:

@@ -61,7 +61,10 @@ method_option = click.option(
 
 
 def image_options(function: F) -> F:
-    """Add ``--spacing``, ``--axes`` and ``--dataset``, which `claret.io.open_image` takes."""
+    """Give a command's `function` the options ``--spacing``, ``--axes`` and ``--dataset``.
+
+    Their values are those that `claret.io.open_image` takes.
+    """
     for option in (
         click.option("--dataset", help="Which image, if a file holds several."),
         click.option("--axes", help="The file's axes in its order, as in zyx, if it does not say."),

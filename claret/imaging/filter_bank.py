@@ -71,7 +71,14 @@ def correlate1d(values: Array, taps: Array, axis: int) -> Array:
 
 
 def symmetric_eigenvalues(tensor: Array) -> Array:
-    """Descending eigenvalues of 2 × 2 or 3 × 3 tensors, given as upper triangles row by row."""
+    """The eigenvalues of symmetric 2 × 2 or 3 × 3 matrices, in closed form.
+
+    Args:
+        tensor: (3 or 6, …), the upper triangles row by row.
+
+    Returns:
+        (2 or 3, …) in float32, the largest first.
+    """
     size = {3: 2, 6: 3}[len(tensor)]
     solve = filter_kernels.eigenvalues_2d if size == 2 else filter_kernels.eigenvalues_3d
     out = np.empty((size, *tensor.shape[1:]), np.float32)

@@ -11,17 +11,17 @@ _CACHED_VOXELS = 2**18
 
 
 def erosion(values: Array, reach: Sequence[int]) -> Array:
-    """The least value in a box that extends `reach` voxels to each side."""
+    """The least of the `values` in a box that extends `reach` voxels to each side, per axis."""
     return _extreme(values, reach, np.minimum)
 
 
 def dilation(values: Array, reach: Sequence[int]) -> Array:
-    """The greatest value in a box that extends `reach` voxels to each side."""
+    """The greatest of the `values` in a box that extends `reach` voxels to each side, per axis."""
     return _extreme(values, reach, np.maximum)
 
 
 def opening(values: Array, reach: Sequence[int]) -> Array:
-    """The image without the bright parts into which such a box does not fit."""
+    """The `values` without the bright parts too small for a box of `reach` voxels to each side."""
     return dilation(erosion(values, reach), reach)
 
 

@@ -17,14 +17,17 @@ _LITERAL: Any = Literal
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The file's tables, in whichever encoding the shell or the editor saved it."""
+    """The tables of the file at `path`, in whichever encoding the shell or the editor saved it."""
     with reading(path, "TOML"):
         text = str(charset_normalizer.from_path(path).best())
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def structure(settings: Mapping[str, Any], cls: type[T]) -> T:
-    """Build an attrs class from tables. Unknown keys and values of the wrong type are refused."""
+    """Build the attrs class `cls` from the `settings` of `read_toml`.
+
+    Unknown keys and values of the wrong type are refused.
+    """
     try:
         return _converter.structure(settings, cls)
     except cattrs.BaseValidationError as error:

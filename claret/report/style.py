@@ -31,13 +31,13 @@ _drawing = threading.RLock()  # matplotlib's settings are global
 
 
 def color(number: int) -> str:
-    """The color of the n-th thing in a figure."""
+    """The color for the thing of this `number` in a figure, counted from 0."""
     return COLORS[number % len(COLORS)]
 
 
 @contextmanager
 def new_figure(width: float = 9, height: float = 3.5) -> Iterator[Figure]:
-    """A figure of this size in inches. Draw and save it inside the block."""
+    """A figure of this `width` and `height` in inches. Draw and save it inside the block."""
     with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
         yield Figure((width, height), layout="constrained")

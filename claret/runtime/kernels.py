@@ -11,7 +11,7 @@ def kernel(function: F, /) -> F: ...
 @overload
 def kernel(**options: Any) -> Callable[[F], F]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
-    """Compile with numba: serial, free of the GIL and cached. `options` go to `numba.njit`.
+    """Compile a `function` with numba: serial, free of the GIL and cached. It takes `options` too.
 
     Run kernels side by side through the parallel map. A kernel calls only kernels of its own
     file, because numba's cache does not notice a change in another.

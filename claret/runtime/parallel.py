@@ -34,6 +34,15 @@ def parallel_map(
     nothing and returns its result. Each call has one BLAS thread. A map inside it gets only the
     cores for which no item is left. A map with a `stage` name is long work: it reports progress,
     runs on the cluster if there is one, and can be resumed.
+
+    Args:
+        function: Gets an item, `shared` and a random generator.
+        items: By key.
+        shared: What all items need.
+        stage: The name of long work.
+
+    Returns:
+        The results by key, in the items' order.
     """
     return dict(parallel_stream(function, items, shared, stage, ahead=len(items)))
 
@@ -49,7 +58,7 @@ def parallel_each(work: Callable[[Item], Result], items: Sequence[Item]) -> list
 
 
 def parallel_runs(work: Callable[[slice], Result], count: int, size: int) -> list[Result]:
-    """`parallel_each` over `count` rows in runs of `size`. No rows are one empty run."""
+    """The results of `work` on slices of `count` rows, `size` at a time. None are one run."""
     starts = range(0, count or 1, max(size, 1))
     return parallel_each(work, [slice(start, min(start + starts.step, count)) for start in starts])
 
@@ -61,7 +70,11 @@ def parallel_stream(
     stage: str = "",
     ahead: int = 2,
 ) -> Iterator[tuple[Key, Result]]:
-    """`parallel_map` as pairs in the items' order, with at most `ahead` per worker in memory."""
+    """`parallel_map` as pairs of key and result, in the items' order.
+
+    `function`, `items`, `shared` and `stage` are the same. At most `ahead` results per worker wait
+    in memory.
+    """
     settings = current()
     job = Job(function, shared, settings.seed, settings.task)
     if settings.task and settings.workers == 1:

@@ -15,7 +15,13 @@ from claret.errors import Aborted
 
 @attrs.frozen
 class Monitor:
-    """Callbacks of a long run. `abort` may be asked from any thread."""
+    """Callbacks of a long run.
+
+    Attributes:
+        progress: Gets a stage's name, and how many of how many items are done.
+        status: Gets a sentence on what is happening.
+        abort: Gives True to stop the run. It may be asked from any thread.
+    """
 
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None
     status: Callable[[str], None] = lambda message: None
@@ -68,7 +74,12 @@ def current() -> Settings:
 
 @contextmanager
 def using(**changes: Any) -> Iterator[Settings]:
-    """Set `jobs`, `seed`, `monitor`, `scheduler` or `checkpoints` for the work in the block."""
+    """Change the settings for the work in the block.
+
+    Args:
+        changes: Any of `jobs` (cores), `seed`, `monitor` (a `Monitor`), `scheduler` (a Dask
+            cluster's address) and `checkpoints` (a `claret.io.Checkpoints`).
+    """
     token = _current.set(attrs.evolve(current(), **changes))
     try:
         yield current()
@@ -84,7 +95,7 @@ def generator(*key: object) -> np.random.Generator:
 
 
 def say(message: str) -> None:
-    """Tell the status callback."""
+    """Give a `message` to the status callback."""
     current().monitor.status(message)
 
 

@@ -24,7 +24,13 @@ _CHECKS: dict[str, Sequence[Callable[[Any], None]]] = {
 
 @attrs.frozen
 class ConformanceCase:
-    """One check of one component. Calling it raises `ContractError` if the check fails."""
+    """One check of one component. Calling it raises `ContractError` if the check fails.
+
+    Attributes:
+        label: The component's kind and name.
+        subject: Its class, or an instance.
+        check: Takes the instance.
+    """
 
     label: str
     subject: Any
@@ -52,7 +58,7 @@ class ConformanceCase:
 
 
 def cases(what: str | Component | type[Component]) -> list[ConformanceCase]:
-    """The checks for a registered name, a whole distribution, a class or an instance."""
+    """The checks for `what`: a registered name, a whole distribution, a class or an instance."""
     if not isinstance(what, str):
         label = f"{what.kind} {what.registered_name()}"
         return [

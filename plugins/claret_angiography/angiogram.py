@@ -55,7 +55,15 @@ class Angiogram:
 
 
 def clean(volume: Volume, masker: Masker | PaperMasker | None = None) -> Angiogram:
-    """Work through the frames on all cores, with few in memory. The default needs no labels."""
+    """Mask and project every frame, on all cores and with few frames in memory.
+
+    Args:
+        volume: From `open_volume`, or made of an array.
+        masker: From `train`. The default needs no labels.
+
+    Returns:
+        The mask and its projections.
+    """
     positions, _, width = volume.shape
     images = np.zeros((2, positions, width), np.float32)
     result = Angiogram(np.zeros(volume.shape, bool), [], images[0], images[1], np.zeros(positions))

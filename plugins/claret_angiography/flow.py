@@ -12,7 +12,11 @@ _AMPLITUDE_CHANGE = 1 - np.pi / 4
 
 @attrs.frozen(eq=False)
 class Frame:
-    """One position's (z, x) images, in float32."""
+    """One position's (z, x) images, in float32.
+
+    Attributes:
+        has_phase: Whether the repeats were complex.
+    """
 
     flow: Array
     """The mean of |I(t + 1) − I(t)| over the repeats."""
@@ -38,7 +42,7 @@ class Frame:
 
 
 def depth_profiles(spectra: Array) -> Array:
-    """Complex (…, z, x) from real (…, k, x) that is sampled evenly in wavenumber (eq. 2).
+    """Complex (…, z, x) from real `spectra` (…, k, x), sampled evenly in wavenumber (eq. 2).
 
     The mean spectrum of each B-frame, which is the reference arm's, is taken off first.
     """

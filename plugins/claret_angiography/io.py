@@ -54,8 +54,13 @@ def open_volume(
 ) -> Volume:
     """Open repeats, or flow with its structure, without reading the frames.
 
-    `axes` orders the letters p (position), r (repeat), z and x as the file does. `repeats` splits
-    a plain stack of frames. `dataset` chooses among a file's arrays.
+    Args:
+        path: A file of any image format.
+        axes: The letters p (position), r (repeat), z and x in the file's order.
+        dataset: Which array, if the file holds several.
+        structure: The structure volume, if `path` holds ready flow.
+        repeats: Frames per position, if the file is a plain stack.
+        spectra: Whether it holds real spectra in place of depth profiles.
     """
     path = Path(path)
     found = _arrays(path)
@@ -118,7 +123,10 @@ def is_en_face(path: Path, dataset: str | None = None) -> bool:
 
 
 def open_en_face(path: Path | str, dataset: str | None = None, axes: str | None = None) -> Image:
-    """A gray image along y and x, with its spacing in µm. Colors are averaged."""
+    """Read a gray image along y and x, with its spacing in µm. Colors are averaged.
+
+    `path`, `dataset` and `axes` are as for `claret.io.open_image`.
+    """
     image = open_image(path, dataset, axes) if axes else _choose(Path(path), dataset)
     image = _gray(image).with_axes()
     values = image.read("yx")

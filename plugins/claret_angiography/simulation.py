@@ -15,7 +15,22 @@ NOISE_LEVELS = (0.01, 0.06, 0.15, 0.3)
 
 @attrs.frozen
 class Optics:
-    """The scanner and the tissue. Lengths are in pixels."""
+    """The scanner and the tissue. Lengths are in pixels.
+
+    Attributes:
+        snr_db: Of the tissue at its surface.
+        layering: How much the layers differ in brightness.
+        radii: The least and the greatest of the vessels.
+        blood_brightness: Relative to the tissue's.
+        blood_decorrelation: The share of blood's speckle that is renewed between repeats.
+        doppler_rad: The phase that blood gains between repeats.
+        tail_length: Over which a tail fades.
+        shadow: How much a vessel dims what lies below it.
+        blurred_walls: Whether the point spread function blurs the vessels' walls.
+        bulk_phase_rad: The deviation of each A-line's phase between repeats.
+        blurred_noise: Whether the noise has the speckle's grain.
+        scale: A factor on all values.
+    """
 
     speckle: tuple[float, float] = (0.8, 0.8)
     """The deviation of the point spread function along z and x."""
@@ -92,7 +107,13 @@ class Vessel:
 
 @attrs.frozen(eq=False)
 class Scene:
-    """A piece of tissue that can be scanned with any motion."""
+    """A piece of tissue that can be scanned with any motion.
+
+    Attributes:
+        optics: The scanner and the tissue.
+        vessels: Their center lines and radii.
+        seed: Of the speckle and the noise.
+    """
 
     shape: tuple[int, int, int]
     """Positions, z and x."""

@@ -15,7 +15,7 @@ _SURFACE_SHARE = 0.3
 
 
 def find_surface(volume: Volume) -> Array:
-    """(position, x): the z at which the tissue begins, without outliers."""
+    """(position, x): the z at which the tissue of a `volume` begins, without outliers."""
     runs = {run.start: run for run in volume.slabs()}
     found = [
         z

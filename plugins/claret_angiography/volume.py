@@ -19,6 +19,9 @@ class Volume:
     """Repeats as (position, repeat, z, x), or ready flow with its `structure` as (position, z, x).
 
     Either may be an array or anything with a shape that is sliced like one.
+
+    Attributes:
+        values: The repeats, or the flow.
     """
 
     values: Any

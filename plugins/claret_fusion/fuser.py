@@ -31,7 +31,16 @@ class Fuser(Component):
 def fuse(
     ratings: Panel | Votes | Iterable[Array], method: str | Fuser = "auto", **parameters: Any
 ) -> Fusion:
-    """Fuse a panel, votes or plain masks by a registered method with the given parameters."""
+    """Make one labeling from several raters'.
+
+    Args:
+        ratings: A panel, a table of votes, or one label image per rater.
+        method: A registered fuser's name, or an instance.
+        parameters: Those of the method.
+
+    Returns:
+        The consensus with its probabilities.
+    """
     fuser: Fuser = create("fuser", method) if isinstance(method, str) else method
     fuser = fuser.replace(**parameters)
     if isinstance(ratings, Votes):

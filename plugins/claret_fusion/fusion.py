@@ -16,7 +16,15 @@ if TYPE_CHECKING:
 
 @attrs.frozen(eq=False)
 class Fusion:
-    """Class probabilities, kept as a table of distinct rows and each voxel's or item's row."""
+    """Class probabilities, kept as a table of distinct rows and each voxel's or item's row.
+
+    Attributes:
+        classes: The label values.
+        index: For each voxel of `box`, or each item, its row of `table`.
+        box: The part of the image that `index` covers.
+        shape: Of the whole image, or the number of items.
+        model: What the method learned from the images, if it uses any.
+    """
 
     classes: Array
     table: Array

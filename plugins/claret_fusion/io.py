@@ -153,7 +153,7 @@ def _short_names(paths: Sequence[Path]) -> tuple[str, ...]:
 
 
 def read_votes(path: Path | str) -> Votes:
-    """From the columns item, rater (or worker) and label. An empty label is no vote."""
+    """Read the columns item, rater (or worker) and label at `path`. An empty label is no vote."""
     from claret.io import read_table
 
     table = read_table(path)

@@ -16,7 +16,13 @@ Box = tuple[slice, ...]
 
 @attrs.frozen(eq=False)
 class Panel:
-    """Outside `box`, every rater chose class 0, the background."""
+    """Several raters' masks. Outside `box`, every rater chose class 0, the background.
+
+    Attributes:
+        shape: Of the whole masks.
+        raters: Their names.
+        spacing: The voxel size along each axis.
+    """
 
     codes: Array
     """(raters, *box): the number of each voxel's class, or `UNRATED`."""

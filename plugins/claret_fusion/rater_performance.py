@@ -41,9 +41,10 @@ class Assessment:
 
 
 def assess_raters(ratings: Panel | Votes, fusion: Fusion) -> list[Assessment]:
-    """For every label but the background; for a table of more than two classes, for all.
+    """Measure each rater of the `ratings` against the consensus of a `fusion`.
 
-    A model with confusion matrices is held to its probabilities, and so gets its own estimates
+    There is a result for every label but the background; for a table of more than two classes, for
+    all. A model with confusion matrices is held to its probabilities, and so gets its own estimates
     back. Any other is held to its labels.
     """
     classes = len(fusion.classes)

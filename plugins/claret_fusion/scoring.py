@@ -16,6 +16,12 @@ def score(
 
     They are of one `label` against the rest; by default, of all labels against the background.
     Items whose reference is "" and voxels whose reference is NaN are left out.
+
+    Args:
+        fusion: The consensus.
+        reference: True labels of the same shape.
+        spacing: The voxel size, whose unit the Hausdorff distance has.
+        label: One of the label values.
     """
     if reference.shape != fusion.shape:
         raise InputError(f"the reference has the shape {reference.shape}, not {fusion.shape}")

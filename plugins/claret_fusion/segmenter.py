@@ -14,7 +14,13 @@ from claret_fusion.fusion import Fusion
 
 @attrs.frozen(eq=False)
 class Segmenter:
-    """Logistic models on the image features. `claret.io.save` and `load` store it."""
+    """Logistic models on the image features. `claret.io.save` and `load` store it.
+
+    Attributes:
+        classes: The label values.
+        dimensions: Of the images that it learned from, 2 or 3.
+        normalize: Whether each image is first divided by its median magnitude.
+    """
 
     classes: Array
     weights: Array

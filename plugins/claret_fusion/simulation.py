@@ -14,6 +14,8 @@ _CONTRASTS = (40.0, -20.0, 30.0)
 
 @attrs.frozen(eq=False)
 class Case:
+    """A simulated lesion: its boolean `truth`, the raters' masks, and images of it."""
+
     truth: Array
     masks: Array
     """(raters, *shape)."""
@@ -39,6 +41,14 @@ def simulate(
     elsewhere. ``small-marks``: a minority marks only a dot, and the rest err widely. ``cliques``:
     some share one offset, and the rest another. ``mixed``: each has its own deviation and offset.
     ``copies``: a minority traces one poor outline.
+
+    Args:
+        scenario: One of the names above.
+        shape: 2D or 3D.
+        raters: How many.
+        radius: The lesion's, in voxels.
+        seed: Of all that is random.
+        modalities: How many images to make.
     """
     if scenario not in (*SCENARIOS, *HARD_SCENARIOS):
         raise InputError(

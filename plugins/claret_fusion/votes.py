@@ -15,7 +15,10 @@ UNRATED = 255
 
 @attrs.frozen(eq=False)
 class Votes:
-    """One entry of `item`, `rater` and `label` per vote: indices into the lists of names."""
+    """A table of votes. Each has one entry of `item`, `rater` and `label`.
+
+    Those are indices into `items`, `raters` and `classes`, which hold the names.
+    """
 
     item: Array
     rater: Array

@@ -210,7 +210,10 @@ def _spots(
 def paper_scores(
     series: Series, heating: Heating, tissue: Tissue, paper: PaperMethod, z: int = 0
 ) -> Array:
-    """One slice's normalized scores, for `choose_thresholds`."""
+    """The (x, y) normalized scores of slice `z`, for `choose_thresholds`.
+
+    `series`, `heating`, `tissue` and `paper` are as for `analyze`.
+    """
     template = paper.template(series.times_s, heating, tissue, series.pixel_mm)
     return normalized_scores(_rise(series.frames(z)), template)
 

@@ -18,7 +18,12 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 @attrs.frozen
 class Tissue:
-    """α = k / ρc, and β = W_b C_b / ρc."""
+    """The constants of Pennes's equation.
+
+    Attributes:
+        diffusivity_mm2_s: α = k / ρc.
+        perfusion_per_s: β = W_b C_b / ρc.
+    """
 
     diffusivity_mm2_s: float
     perfusion_per_s: float

@@ -33,7 +33,21 @@ def read_series(
 ) -> Series:
     """Read temperatures, rises, phase or complex images. The arguments override the file.
 
-    `baseline_c` is added to rises and to phase. `invert` mirrors each pixel at its first frame.
+    Args:
+        path: A file of any image format, or a folder of DICOM.
+        magnitude: An image of the anatomy on the same grid.
+        frame_time_s: Between frames.
+        echo_time_ms: With it, the values are phase.
+        field_t: The field strength, for phase.
+        phase_unit: radians, degrees, milliradians, siemens or 12-bit.
+        baseline_c: Added to rises and to phase.
+        invert: Mirror each pixel at its first frame, for phase of the opposite sign.
+        spacing: The voxel size along [z,] y, x, in millimeters.
+        axes: As for `claret.io.open_image`.
+        dataset: Which series or array, if there are several.
+
+    Returns:
+        The temperatures in °C, without any blank frames.
     """
     found = read_recording(Path(path), dataset, axes)
     image = found.image.in_unit("mm").with_spacing(spacing)

@@ -12,7 +12,13 @@ from claret_thermometry.series import Heating, Series, Verdict, blank_frames
 
 @attrs.define
 class Sonication:
-    """`heating` is the plan, on the clock of the frames' times. Its end may lie ahead."""
+    """Analyzes frames as they come.
+
+    Attributes:
+        heating: The plan, on the clock of the frames' times. Its end may lie ahead.
+        spacing_mm: Along x, y and the slices.
+        tissue: Guides the search.
+    """
 
     heating: Heating
     spacing_mm: tuple[float, float, float]

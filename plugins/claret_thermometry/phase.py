@@ -39,6 +39,14 @@ def temperature_rise(phase: Array, echo_time_ms: float, field_t: float) -> Array
     """ΔT = Δφ / (2π α γ B₀ TE) since the first frame, for radians with time on the last axis.
 
     Heat lowers the phase. It must change by less than half a turn from frame to frame.
+
+    Args:
+        phase: (…, time) in radians.
+        echo_time_ms: TE.
+        field_t: B₀.
+
+    Returns:
+        (…, time) in °C.
     """
     per_degree = 2 * np.pi * SHIFT_PPM_PER_C * MHZ_PER_TESLA * field_t * echo_time_ms / 1000
     return np.asarray((np.unwrap(phase) - phase[..., :1]) / per_degree, np.float32)

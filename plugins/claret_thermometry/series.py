@@ -34,7 +34,7 @@ class Verdict(enum.IntEnum):
 
 @attrs.frozen
 class Heating:
-    """Seconds from the first frame."""
+    """When the heat was on: from `start_s` to `end_s`, in seconds from the first frame."""
 
     start_s: float
     end_s: float
@@ -51,7 +51,13 @@ class Heating:
 
 @attrs.frozen(eq=False)
 class Series:
-    """`celsius` is (x, y, slice, time). NaN marks pixels without signal."""
+    """Temperature maps over time.
+
+    Attributes:
+        celsius: (x, y, slice, time). NaN marks pixels without signal.
+        times_s: Of the frames, from the first.
+        affine: 4 × 4, from voxel indices to millimeters.
+    """
 
     celsius: Array
     times_s: Array

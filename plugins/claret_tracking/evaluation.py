@@ -50,6 +50,10 @@ class Evaluation:
     """`events` are moves, splits, appearances and disappearances, as in the thesis.
 
     For `links` and `divisions`, a marker's true parent is its nearest ancestor that was detected.
+
+    Attributes:
+        markers: How many true cells there are.
+        matched: How many of them have a detection.
     """
 
     markers: int
@@ -60,7 +64,13 @@ class Evaluation:
 
 
 def evaluate(found: Lineage, truth: Lineage, distance: float | None = None) -> Evaluation:
-    """Match the true markers to detections within `distance`, and compare the events."""
+    """Compare the events of two lineages.
+
+    Args:
+        found: The result of tracking.
+        truth: Markers in the same units, which may cover only some cells.
+        distance: How far a marker may lie from its detection; by default as far as the next marker.
+    """
     match = match_markers(truth.detections, found.detections, distance)
     if not (match >= 0).any():
         raise InputError("No marker lies near a detection of its frame. Check the units and times")

@@ -24,9 +24,9 @@ def _named_floats(columns: Mapping[str, ArrayLike]) -> dict[str, Array]:
 
 @attrs.frozen(eq=False, slots=False)
 class Detections:
-    """Cells in any order: times (n,), positions (n, axes), and features such as size, each (n,).
+    """Cells in any order: times `t` (n,), `positions` (n, axes), and `features` by name, each (n,).
 
-    A feature that is not a positive number counts as unknown.
+    A feature, such as a size, that is not a positive number counts as unknown.
     """
 
     t: Array = attrs.field(converter=_floats)
@@ -75,7 +75,7 @@ class Detections:
 
 @attrs.frozen(eq=False, slots=False)
 class Lineage:
-    """For each detection, the row of its `parent` in an earlier frame, or -1."""
+    """For each of the `detections`, the row of its `parent` in an earlier frame, or -1."""
 
     detections: Detections
     parent: Array = attrs.field(converter=np.asarray)

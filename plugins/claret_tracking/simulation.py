@@ -26,6 +26,8 @@ def simulate(
     Each cell's own `step` per axis is heavy-tailed and keeps the share `persistence` of the last.
     `division` and `leaving` are probabilities per cell and frame. Sisters start about `separation`
     apart with half the `volume` each, and cells that come closer than that push each other away.
+
+    The movie has so many `frames`, its positions have so many `axes`, and `seed` fixes it.
     """
     rng = np.random.default_rng(seed)
     here = _repel(rng.uniform(0, spacing * cells ** (1 / axes), (cells, axes)), separation)
@@ -59,6 +61,12 @@ def degrade(truth: Lineage, missed: float = 0, spurious: float = 0, seed: int = 
 
     A child's parent becomes its nearest ancestor that remains. A false detection has the features
     of a real one in its frame and lies among that one's neighbors.
+
+    Args:
+        truth: A lineage.
+        missed: From 0 to 1.
+        spurious: Relative to the number of detections.
+        seed: Of all that is random.
     """
     rng = np.random.default_rng(seed)
     real = truth.detections

@@ -40,7 +40,7 @@ def open_image(
 
 
 def open_images(path: Path | str) -> dict[str, Image]:
-    """All images of a file by name, unread. The main one, if there is one, is named ""."""
+    """All images at a `path` by name, unread. The main one, if there is one, is named ""."""
     name, image_format = _format_of(path := Path(path))
     with reading(path, name.upper()):
         found = image_format.images(path)
@@ -77,7 +77,7 @@ def is_image(path: Path) -> bool:
 
 
 def image_stem(path: Path) -> str:
-    """A file's name without its format's ending, such as ``.nii.gz`` or ``.ome.tif``."""
+    """The name of a `path` without its format's ending, such as ``.nii.gz`` or ``.ome.tif``."""
     return re.sub(r"(\.ome|\.nii|\.seg)?\.[a-z]\w*$", "", path.absolute().name, flags=re.IGNORECASE)
 
 

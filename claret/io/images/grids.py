@@ -49,7 +49,7 @@ def on_grid(image: Image, grid: Image) -> Array:
 
 
 def enclosing_grid(images: Sequence[Image]) -> Image:
-    """The first image that is not cropped, or else the first one's grid grown to hold them all."""
+    """The first of the `images` that is not cropped, or else a grid that holds them all."""
     whole = [image for image in images if not image.meta.get("cropped") or image.affine is None]
     if whole:
         return whole[0]

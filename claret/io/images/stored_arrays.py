@@ -21,7 +21,7 @@ _MAPPED_BYTES = 2**26
 
 
 def check_size(name: object, shape: tuple[int, ...]) -> None:
-    """Refuse a header that claims more than the limit, before any memory is taken."""
+    """Refuse a `shape` past the limit before any memory is taken, naming the file `name`."""
     if math.prod(shape) > MOST_VALUES:
         raise InputError(f"{name}: its shape {shape} is past the limit of {MOST_VALUES:,} values")
 

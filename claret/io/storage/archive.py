@@ -59,14 +59,20 @@ def _with_stable_names(node: Any) -> Any:
 
 
 def save(value: object, path: Path | str, force: bool = True) -> None:
-    """Store an attrs object. The file appears whole or not at all."""
+    """Store an attrs object. The file appears whole or not at all.
+
+    Args:
+        value: Made of arrays, plain values and attrs classes; see docs/contracts.md.
+        path: Its ending names the storage format, by default HDF5.
+        force: Whether to replace an existing file.
+    """
     archive = pack(value)
     with staged(path, force) as scratch:
         _functor("saver", Path(path))(archive, scratch)
 
 
 def load(path: Path | str, cls: type[T]) -> T:
-    """Read what `save` stored, which must be a `cls`."""
+    """Read what `save` stored at `path`, which must be an instance of `cls`."""
     path = Path(path)
     with reading(path, f"a CLARET {cls.__name__.lower()}: it is damaged or something else"):
         try:

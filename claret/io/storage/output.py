@@ -21,7 +21,13 @@ _WORKING_FOLDER, _EXCHANGE = -100, 2
 
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse, before any work is done, an output that would destroy something."""
+    """Refuse, before any work is done, an output that would destroy something.
+
+    Args:
+        path: The file or folder to write.
+        force: Whether an earlier output may be replaced.
+        inputs: Files and folders that must stay as they are.
+    """
     for source in inputs:
         if source is not None and source.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{path}: the output would replace the input {source}")
@@ -79,6 +85,11 @@ def staged(path: Path | str, force: bool = True, mark: bool = True) -> Iterator[
 
     Create a file or a folder there. Only a folder with the `mark` can be replaced later. A path
     within a folder that is being staged becomes a part of that.
+
+    Args:
+        path: Where the output ends up.
+        force: Whether an earlier output may be replaced.
+        mark: Whether a folder gets the list of its files.
     """
     target = Path(path).resolve()
     for new, folder in list(_unfinished.items()):

@@ -27,7 +27,7 @@ class Unsavable(InputError):
 
 @attrs.frozen
 class Unavailable:
-    """Stands for an optional part that could not be saved or restored."""
+    """Stands for an optional part that could not be saved or restored, and gives the `reason`."""
 
     reason: str
 

@@ -13,7 +13,16 @@ _SHORTEST = 10
 
 @attrs.frozen(eq=False)
 class Measures:
-    """Lengths are in µm if the pixel size is known, and otherwise in pixels."""
+    """Lengths are in µm if the pixel size is known, and otherwise in pixels.
+
+    Attributes:
+        vessels: (rows, columns), boolean.
+        skeleton: Their center lines.
+        spacing_um: Between rows and between columns.
+        fractal_dimension: A box count of the skeleton.
+        length: Along all center lines.
+        branch_points: How many junctions there are.
+    """
 
     vessels: Array
     skeleton: Skeleton
@@ -53,7 +62,12 @@ class Measures:
 
 
 def measure(vessels: Array, spacing_um: tuple[float, float] | None = None) -> Measures:
-    """Measure a boolean image. `spacing_um` is the distance between rows and between columns."""
+    """Measure a network of vessels.
+
+    Args:
+        vessels: (rows, columns), boolean.
+        spacing_um: Between rows and between columns. Without it, lengths are in pixels.
+    """
     vessels, scale = np.asarray(vessels, bool), np.array(spacing_um or (1, 1))
     skeleton = Skeleton.of(vessels)
     paths = [segment * scale for segment in skeleton.segments]
@@ -75,7 +89,7 @@ def measure(vessels: Array, spacing_um: tuple[float, float] | None = None) -> Me
 
 
 def length_fraction_map(skeleton: Array) -> Array:
-    """The length fraction in a moving window that is an eighth of the image across."""
+    """The share of a boolean `skeleton` in a moving window an eighth of the image across."""
     return np.asarray(ndimage.uniform_filter(skeleton.astype("f4"), max(skeleton.shape) // 8 | 1))
 
 

@@ -13,6 +13,10 @@ def frequency_rejection(image: Array, alpha: float = 0.35) -> Array:
     """F(u, v) = 1 − exp(−α (|u| + 1)²), u counting cycles along a row (Reif et al. 2014, eq. 5).
 
     The filter would scale the mean by 0.295, so the mean is put back.
+
+    Args:
+        image: (rows, columns), with stripes along the rows.
+        alpha: The filter's α.
     """
     spectrum = np.fft.rfft(image, axis=1)
     spectrum *= 1 - np.exp(-alpha * (np.arange(spectrum.shape[1]) + 1) ** 2)
@@ -21,7 +25,7 @@ def frequency_rejection(image: Array, alpha: float = 0.35) -> Array:
 
 
 def remove_stripes(image: Array) -> Array:
-    """Remove bright and dark stripes that cover a fifth of the width or more."""
+    """A (rows, columns) `image` without the stripes that cover a fifth of a row or more."""
     image = image.astype(float)
     return _level_rows(_mend(_mend(_level_rows(image))))
 

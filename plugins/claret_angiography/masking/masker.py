@@ -31,7 +31,12 @@ _TARGETS = {
 
 @attrs.frozen(eq=False)
 class Masker:
-    """Finds blood in a frame. ``Masker()`` needs no labels."""
+    """Finds blood in a frame. ``Masker()`` needs no labels.
+
+    Attributes:
+        trained: The classifier that learned from labels, if there is one.
+        cut: The probability above which a pixel is blood.
+    """
 
     corrects_phase: ClassVar[bool] = True
 

@@ -49,5 +49,5 @@ def _rectify(sums: Array, biases: Array) -> None:
 
 @functools.cache
 def built_in() -> Network:
-    """The network that `claret_angiography.pretraining` makes from simulations."""
+    """The network that ``tests/benchmarks/train_angiography.py`` makes from simulations."""
     return load(BUILT_IN, Network)

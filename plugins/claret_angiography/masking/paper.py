@@ -21,7 +21,12 @@ from claret_angiography.masking.levels import (
 
 @attrs.frozen(eq=False)
 class PaperMasker:
-    """Two Gaussians per feature and level, for background and vessel."""
+    """Two Gaussians per feature and level, for background and vessel.
+
+    Attributes:
+        means: (levels, classes, features).
+        log_priors: (levels, classes).
+    """
 
     corrects_phase: ClassVar[bool] = False
 

@@ -35,7 +35,17 @@ def train(
     classifier: str | Classifier | None = None,
     method: Literal["default", "paper"] = "default",
 ) -> Training:
-    """`labels` gives (z, x) images by position: 0 unlabeled, 1 background, 2 vessel."""
+    """Learn a mask from labeled frames, and judge it on each frame without that frame.
+
+    Args:
+        volume: The scan.
+        labels: (z, x) images by position, of 0 for unlabeled, 1 for background and 2 for vessel.
+        classifier: Any installed one; by default logistic regression.
+        method: "paper" trains the published naive Bayes classifiers instead.
+
+    Returns:
+        The masker, and its accuracy by noise level.
+    """
     if method == "paper" and classifier is not None:
         raise InputError("the paper's method is naive Bayes. Use the default for other classifiers")
     if method == "default" and not isinstance(classifier, Classifier):
@@ -49,7 +59,7 @@ def train(
 
 
 def score(volume: Volume, labels: Mapping[int, Array], masker: Masker | PaperMasker) -> Training:
-    """Table 1 for a masker that did not learn from these labels."""
+    """The paper's table 1 for a `masker` that did not learn from these `labels` of a `volume`."""
     examples = _examples(volume, labels, masker.corrects_phase)
     judged = {
         n: each.agreement(masker.mask(each.frame, each.neighbors))

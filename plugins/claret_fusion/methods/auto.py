@@ -27,7 +27,7 @@ _FEW_VOTES = 10
 _DEPENDENCE = 0.03
 """In nats per item: the evidence for subtypes beyond which raters count as erring together."""
 _MOST_CELLS = 1_000_000
-_MOST_CHANGE = 0.08
+_MOST_CHANGE = 0.07
 """The share of the vote's marks that may change. It bounds the loss of Dice at about half that."""
 _TRIAL_VOXELS, _TRIAL_RATERS = 2**17, 6
 

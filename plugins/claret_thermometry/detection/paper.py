@@ -21,7 +21,14 @@ THRESHOLD_C = 41.0
 
 @attrs.frozen
 class PaperMethod:
-    """The planned spot, and the two thresholds on the normalized score."""
+    """The settings of the published method.
+
+    Attributes:
+        planned_rise_c: The height of the template.
+        planned_width_mm: The deviation of its focus.
+        low: The normalized score down to which a spot grows.
+        high: The score that a spot must reach somewhere.
+    """
 
     planned_rise_c: float = 15.0
     planned_width_mm: float = 1.5
@@ -70,7 +77,12 @@ def normalized_scores(rise: Array, quarter: Array) -> Array:
 
 
 def inlier_detection_score(inliers: Array, celsius: Array) -> float | None:
-    """Equation 6, against the pixels that ever pass 41 °C. An empty mask scores best."""
+    """Equation 6, against the pixels that ever pass 41 °C. An empty mask scores best.
+
+    Args:
+        inliers: (x, y, slice), boolean.
+        celsius: (x, y, slice, time).
+    """
     hot = np.count_nonzero(np.fmax.reduce(celsius, axis=-1) > THRESHOLD_C)
     return abs(hot - np.count_nonzero(inliers)) / hot if hot else None
 
@@ -80,6 +92,10 @@ def choose_thresholds(examples: Sequence[tuple[Array, Array]], method: PaperMeth
 
     Each example is a slice's normalized scores and its mask of marked heat. Raising a threshold
     only shrinks the mask, so each is set as high as the marks allow.
+
+    Args:
+        examples: Pairs of (x, y) scores from `paper_scores` and a boolean mask.
+        method: Whose thresholds are replaced.
     """
     marked = [(scores, marks > 0) for scores, marks in examples if marks.any()]
     if not marked:

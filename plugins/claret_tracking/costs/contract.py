@@ -28,7 +28,12 @@ class Links:
 
 @attrs.frozen(eq=False)
 class Evidence:
-    """What the last pass found, to learn from. The first pass has found no divisions."""
+    """What the last pass found, to learn from. The first pass has found no divisions.
+
+    Attributes:
+        movie: The detections in order of time.
+        lineage: The last pass's links among them.
+    """
 
     movie: Movie
     lineage: Lineage

@@ -46,7 +46,7 @@ def read_corrections(path: Path | str, detections: DetectionTable) -> Correction
 def write_corrections(
     corrections: Corrections, detections: DetectionTable, path: Path | str
 ) -> None:
-    """Write what `read_corrections` and ``claret track --corrections`` take."""
+    """Write `corrections` of these `detections` to `path`, as ``claret track`` reads them."""
     links, ids = np.concatenate([corrections.pinned, corrections.forbidden]), detections.ids
     columns = {
         "parent": np.append(ids, -1 if ids.dtype.kind == "i" else "-1")[links[:, 0]],

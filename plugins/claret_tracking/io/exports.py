@@ -17,7 +17,7 @@ MOST_MARKER_VOXELS = 2**34
 
 
 def napari_tracks(lineage: Lineage) -> tuple[Array, dict[int, list[int]]]:
-    """The `data` (track, t, [z,] y, x) and the `graph` of napari's ``add_tracks``."""
+    """A `lineage` as `data` (track, t, [z,] y, x) and `graph` for napari's ``add_tracks``."""
     cells = lineage.detections
     data = np.column_stack([lineage.track, cells.t, cells.positions])
     mothers = lineage.mothers(lineage.track).tolist()
@@ -34,7 +34,7 @@ def write_napari(lineage: Lineage, path: Path) -> None:
 
 
 def newick(lineage: Lineage) -> str:
-    """One tree a line. Nodes are tracks, and a branch is as long as its cell lived."""
+    """A `lineage` with one tree a line. Nodes are tracks, and branch lengths are lifetimes."""
     t, mothers = lineage.detections.t, lineage.mothers(lineage.track)
     first, last = lineage.spans(lineage.track)
     lived = t[last] - t[np.where(mothers > 0, lineage.parent[first], first)]
@@ -47,7 +47,10 @@ def newick(lineage: Lineage) -> str:
 
 
 def write_geff(lineage: Lineage, path: Path, ids: Array | None = None) -> None:
-    """A GEFF graph. Its nodes are the `ids` if those are whole numbers from 0, else the rows."""
+    """Write a `lineage` to `path` as a GEFF graph.
+
+    Its nodes are the `ids` if those are whole numbers from 0, and otherwise the rows.
+    """
     geff, arrays = import_extra("geff", "geff"), import_extra("geff.core_io", "geff")
     cells, child = lineage.detections, np.flatnonzero(lineage.parent >= 0)
     axes = dict(zip("zyx"[-cells.positions.shape[1] :], cells.positions.T, strict=True))
@@ -79,10 +82,13 @@ def write_ctc(
     images: LabelSeries | None = None,
     spacing: tuple[float, ...] | float = 1,
 ) -> None:
-    """``res_track.txt`` and a mask per frame. A gap starts a new track, as the format demands.
+    """Write the Cell Tracking Challenge's format, in which a gap starts a new track.
 
-    `images` are those whose `measure` gave the detections. Without them each cell is one voxel,
-    at its position over `spacing`.
+    Args:
+        lineage: What to write.
+        folder: Gets ``res_track.txt`` and a mask per frame.
+        images: Those whose `measure` gave the detections. Without them each cell is one voxel.
+        spacing: By which positions are divided to give that voxel.
     """
     cells = lineage.detections
     frame = cells.frame_numbers()

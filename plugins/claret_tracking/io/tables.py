@@ -32,7 +32,13 @@ _UNIT = re.compile(r"\s*[(\[].*[)\]]$|[ _](um|μm|nm|mm|px|microns?|pixels?|s|mi
 
 @attrs.frozen(eq=False)
 class DetectionTable:
-    """Detections with the rows that they came from."""
+    """Detections with the rows that they came from.
+
+    Attributes:
+        rows: The input's, with an id.
+        ids: Of the rows.
+        detections: Their times, positions and features.
+    """
 
     rows: pd.DataFrame
     ids: Array

@@ -47,7 +47,7 @@ class Nifti(ImageFormat):
 
 
 def read_nifti(path: Path) -> tuple[Array, Any]:
-    """The values of a NIfTI file, and nibabel's image for its header and extensions."""
+    """The values of the NIfTI file at `path`, and nibabel's image for its header and extensions."""
     with reading(path, "NIfTI"):
         return _values(path), _header(path)
 
