@@ -136,6 +136,7 @@ class TextSheet:
     def _table(self, number_repeats: bool) -> Table:
         headings, data = Headings.of(self.path, self.rows), self.text.encode()
         width, named = max(map(len, self.rows[headings.row :])), len(headings.names)
+        is_full = [len(row) for row in self.rows[headings.end :][:1]] == [width]
         decimal_comma = _has_decimal_comma(self.rows[headings.end :], self.separator)
 
         def parse(**options: Any) -> Any:
@@ -154,10 +155,11 @@ class TextSheet:
                 **options,
             )
 
-        all_as_typed = functools.cache(lambda: parse(dtype=object))
-
+        @functools.cache
         def as_typed(column: int) -> Any:
-            typed = all_as_typed()[kept[column]]
+            # pandas can read one column alone only where the first row has all of its cells.
+            alone = [kept[column]] if is_full else None
+            typed = parse(dtype={kept[column]: object}, usecols=alone)[kept[column]]
             return typed.set_axis(typed.index + headings.end + 1)
 
         cells = parse().copy()  # joins the columns into a few arrays
