@@ -133,6 +133,16 @@ class TextSheet:
         with reading(self.path, "a table"):
             return self._table(number_repeats)
 
+    def refuse_truncation(self) -> None:
+        """A last line that breaks off, among full ones, would pass for a row with gaps."""
+        (last,) = _split([self.text.rpartition("\n")[2]], self.separator)
+        widths = {len(row) for row in self.rows[len(self.rows) // 2 : -1] if any(row)}
+        if len(widths) == 1 and 1 < len(last) < min(widths) and any(map(NUMBER.match, last)):
+            raise InputError(
+                f"{self.path}: the last line has {len(last)} of {min(widths)} cells. "
+                "The file seems to be cut off; copy or save it again"
+            )
+
     def _table(self, number_repeats: bool) -> Table:
         headings, data = Headings.of(self.path, self.rows), self.text.encode()
         width, named = max(map(len, self.rows[headings.row :])), len(headings.names)

@@ -12,7 +12,7 @@ from claret.io.tables.headings import heading_row
 from claret.io.tables.layouts.metadata import Metadata
 from claret.io.tables.layouts.spectrum_files import holds_spectra, read_spectra
 from claret.io.tables.layouts.transposed import Transposition, first_sample_after, transpose
-from claret.io.tables.reader import Sheet, read_sheets, sheet_named
+from claret.io.tables.reader import Sheet, TextSheet, read_sheets, sheet_named
 from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import Table, fold_case
 
@@ -80,7 +80,10 @@ def new_samples(
 
 
 def _data_sheet(sheets: Sequence[Sheet], title: str | None) -> Sheet:
-    return sheet_named(sheets, title) if title else sheets[0]
+    sheet = sheet_named(sheets, title) if title else sheets[0]
+    if isinstance(sheet, TextSheet):
+        sheet.refuse_truncation()
+    return sheet
 
 
 def _headings(sheet: Sheet) -> list[str]:
