@@ -27,8 +27,13 @@ def write(name, values):
 def scans():
     small = {"grid": (10, 10, 1), "points": 256}
     mrsi.simulate_cohort("cohort", patients=5, **small)
+    export()
     for name in ("scan.nii.gz", "new-scan.nii.gz"):
         mrsi.write_scan(mrsi.simulate_patient(seed=99, **small).scan, name)
+
+
+def export():
+    mrsi.write_export(mrsi.simulate_patient(grid=(10, 10, 1), points=256), "export")
 
 
 def tables():
@@ -112,6 +117,7 @@ def vessels():
 
 INPUTS = {
     "README": scans,
+    "clinic": export,
     "mrsi": scans,
     "suites": tables,
     "tables": peaks,

@@ -108,7 +108,9 @@ class Scan:
     affine: Array | None = None
     """From voxel indices to RAS millimeters; None if the file gives no position."""
     repetition_time_ms: float | None = None
+    """The time from one excitation to the next."""
     format: str = "NIfTI-MRS"
+    """The name of the format that it was read from."""
     notes: tuple[str, ...] = ()
     """What was done or assumed in reading it."""
     voi: Array | None = None

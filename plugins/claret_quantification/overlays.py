@@ -17,6 +17,8 @@ _ABNORMAL = ((1.0, 0.92, 0.2), (1.0, 0.5, 0.0), (0.85, 0.05, 0.05))
 """From the threshold to the top of the scale. Blue against these suits color blindness."""
 _NORMAL_OPACITY, _OPACITY = 0.3, 0.7
 _TOP_OVER_THRESHOLD = 4.0
+_HEALTHY_PEAK = 3.0
+"""Normal voxels are those within this many deviations."""
 _RATIO_TOPS = {"Cho/NAA": 2.0, "Cho/Cr": 3.0, "NAA/Cr": 3.0}
 """Fixed, so that a healthy brain does not look as if it had hot spots."""
 
@@ -47,6 +49,7 @@ def index_overlay(found: Quantification, anatomy: Image | None = None) -> Overla
         necrosis=index.necrosis,
         criterion=criterion + (" or necrosis" if index.necrosis.any() else ""),
         notes=(index.problem or explanation(index),),
+        healthy_peak=_HEALTHY_PEAK if index.name == "cni" else -np.inf,
     )
 
 
@@ -119,7 +122,7 @@ def explanation(index: TumorIndex) -> str:
     return (
         "The index says by how many standard deviations a voxel has more choline for its NAA than "
         f"this patient's {index.normal.sum():,} normal voxels. A few in a hundred normal voxels "
-        "exceed 2, most often at the edge of the excited box. It is not specific to tumor."
+        "exceed 2, as at the frontal midline or the edge of the box. It is not specific to tumor."
     )
 
 

@@ -14,7 +14,13 @@ _HEALTHY, _TUMOR = np.array([0.55, 0.6, 1.0]), np.array([1.2, 0.45, 0.3])
 
 @attrs.frozen(eq=False)
 class SimulatedGrid:
-    """A scan with the amplitudes of Cho, Cr and NAA, as (x, y, z, 3)."""
+    """A scan with its truth.
+
+    Attributes:
+        scan: The spectra.
+        amplitudes: (x, y, z, 3), of Cho, Cr and NAA.
+        shift_hz: (x, y, z), each voxel's offset.
+    """
 
     scan: Scan
     amplitudes: Array
@@ -37,9 +43,19 @@ def simulate_grid(
 ) -> SimulatedGrid:
     """A grid with a sharp lesion, offsets of up to ±25 Hz, and smooth widths and phases.
 
-    `snr` is the height of healthy NAA over the deviation of the real spectrum's noise. `artifacts`
-    adds water, and lipids in a sixth of the voxels. A `roughness` of 1 adds, in each voxel, 3 Hz
-    of shift, 1 radian of phase and 15% of each width at random.
+    Args:
+        grid: The voxels along x, y and z.
+        snr: The height of healthy NAA over the deviation of the real spectrum's noise.
+        seed: Sets all that is random.
+        points: The length of each signal.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+        artifacts: Whether to add water, and lipids in a sixth of the voxels.
+        roughness: 1 adds, in each voxel, 3 Hz of shift, 1 radian of phase and 15% of each width
+            at random.
+
+    Returns:
+        The scan with its truth.
     """
     rng, time = np.random.default_rng(seed), np.arange(points) * dwell_s
 

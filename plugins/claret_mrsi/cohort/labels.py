@@ -38,7 +38,14 @@ class Label:
 
 
 def standard_name(typed: str) -> str:
-    """``Tumour`` as ``tumor``, ``Not_Evaluable`` as ``not evaluable``; other names as they are."""
+    """The one spelling of a class or quality.
+
+    Args:
+        typed: As a user wrote it.
+
+    Returns:
+        ``tumor`` for ``Tumour``, ``not evaluable`` for ``Not_Evaluable``; other names as they are.
+    """
     american = re.sub(r"(?i)(tumo)u(r)", r"\1\2", typed)
     return _SPELLINGS.get(re.sub(r"[\s_.-]", "", fold_case(american)), american)
 

@@ -5,7 +5,7 @@ import textwrap
 import warnings
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -17,6 +17,9 @@ from claret_mrsi.maps.lesion_report import draw_summary
 from claret_mrsi.maps.overlay import Overlay
 from claret_mrsi.maps.overlay_image import overlay_image
 
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
 _SECONDARY_CAPTURE = "1.2.840.10008.5.1.4.1.1.7"
 _REQUIRED = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex", "StudyInstanceUID"),
@@ -26,6 +29,7 @@ _REQUIRED = (
 _OPTIONAL = ("IssuerOfPatientID", "StudyDescription", "BodyPartExamined")
 _FIRST_SERIES_NUMBER = 9000
 """Far past a scanner's own, so that the new series come last."""
+_HEAD_AND_FEET = str.maketrans("SI", "HF")
 _LPS = np.array([-1.0, -1, 1])
 _SUMMARY_INCHES, _SUMMARY_DPI = (11, 8.5), 110
 
@@ -65,11 +69,15 @@ def write_dicom(overlay: Overlay, origin: Path | str | None, folder: Path | str)
     return [*files, _saved(summary, folder / "summary.dcm")]
 
 
-_HEAD_AND_FEET = str.maketrans("SI", "HF")
+def dicom_source(origin: Path | str | None) -> "Dataset":
+    """The header of a scan to whose study series can be added.
 
+    Args:
+        origin: As for `write_dicom`, which refuses whatever this refuses.
 
-def dicom_source(origin: Path | str | None) -> Any:
-    """The header of a scan to whose study series can be added."""
+    Returns:
+        The file's fields, with the patient's identity.
+    """
     import pydicom
 
     if origin is None:

@@ -114,7 +114,14 @@ def _has_echo(scan: Acquisition, echo_time_ms: float) -> bool:
 
 
 def holds_dicom(path: Path | str) -> bool:
-    """Whether a path is a folder with a DICOM file in it or below, which `read_export` takes."""
+    """Whether `read_export` takes a path.
+
+    Args:
+        path: Any path.
+
+    Returns:
+        True for a folder with a DICOM file in it or below.
+    """
     return Path(path).is_dir() and any(dicom_files(Path(path)))
 
 

@@ -18,6 +18,7 @@ from claret_mrsi.maps.overlay import NECROSIS_COLOR, Overlay
 from claret_mrsi.maps.spectra_figure import SliceSpectra
 
 _MOST_SLICES, _MOST_REGIONS = 16, 10
+_BRIGHTER = 1.5
 SIDES = (
     "The letters mark the patient's right (R), left (L), front (A), back (P), head (S) and "
     "feet (I)."
@@ -99,8 +100,11 @@ def draw_summary(figure: Figure, overlay: Overlay) -> None:
 def _draw_slices(
     figure: Figure, panels: list[Any], overlay: Overlay, slices: Sequence[int]
 ) -> None:
+    painted = overlay.colors.copy()
+    if overlay.anatomy is None:  # nothing need show through, so the colors can be the bar's
+        painted[..., 3] = (_BRIGHTER * painted[..., 3]).clip(max=1)
     for axes, z in zip(panels, slices, strict=True):
-        view = draw_voxels(axes, overlay.colors, overlay.scan.affine, z, overlay.anatomy)
+        view = draw_voxels(axes, painted, overlay.scan.affine, z, overlay.anatomy)
         if overlay.anatomy is None:
             zoom_to(axes, view, overlay.shown)
     colors = ListedColormap(overlay.scale(np.linspace(*overlay.limits, 128))[:, :3])

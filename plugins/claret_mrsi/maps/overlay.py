@@ -57,6 +57,7 @@ class Overlay:
         necrosis: Those of them that hold lipid and little else.
         criterion: What counts as abnormal, such as "an index above 2".
         notes: What the reader of the map must know.
+        healthy_peak: How high a region of a healthy brain can reach, if that is known.
     """
 
     title: str
@@ -70,6 +71,7 @@ class Overlay:
     necrosis: Array
     criterion: str = ""
     notes: tuple[str, ...] = ()
+    healthy_peak: float = -np.inf
 
     @property
     def shown(self) -> Array:
@@ -117,7 +119,9 @@ class Overlay:
         size += f" ({first.volume_ml:.1f} ml)" if first.volume_ml else ""
         size += f", {first.necrotic_voxels:,} of them necrotic" if first.necrotic_voxels else ""
         peak = f"Its peak is {first.peak:.2f}, at" if np.isfinite(first.peak) else "It lies at"
-        more = f" Abnormal voxels elsewhere: {sum(each.voxels for each in rest):,}." if rest else ""
+        more = f" Such voxels elsewhere: {sum(each.voxels for each in rest):,}." if rest else ""
+        if not self.necrosis.any() and max(each.peak for each in lesions) < self.healthy_peak:
+            more += f" All stay under {self.healthy_peak:g}, as regions of healthy brains do."
         return f"The largest region with {self.criterion} has {size}. {peak} {first.place}.{more}"
 
 

@@ -47,6 +47,7 @@ class ScanMaps:
     classifiers: Mapping[str, str]
     """By task."""
     anatomy: Image | None
+    """The image to draw the maps on."""
     notes: tuple[str, ...]
     """What the reader of the map must know."""
     description: Mapping[str, str]

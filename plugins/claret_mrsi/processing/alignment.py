@@ -121,7 +121,16 @@ def align(
     minor_ppm: Sequence[float] | None = None,
     offset_penalty: float = OFFSET_PENALTY,
 ) -> Array:
-    """Move each signal's peaks into place. The arguments are those of `estimate_shifts`.
+    """Move each signal's peaks into place.
+
+    Args:
+        fids: (…, time), without water.
+        dwell_s: The time between two points.
+        frequency_mhz: The spectrometer frequency.
+        peaks_ppm: Where the main peaks belong.
+        most_ppm: The largest shift.
+        minor_ppm: As for `estimate_shifts`.
+        offset_penalty: As for `estimate_shifts`.
 
     Returns:
         The aligned signals, (…, time).

@@ -12,6 +12,13 @@ def sound_points(signals: Array, rows: Array) -> int:
     """How many leading points are data, judged by some of the given rows of (row, time) signals.
 
     Zero filling is not, nor is the start that Siemens's filter wraps around to the end.
+
+    Args:
+        signals: (row, time), complex.
+        rows: The numbers of the rows that hold a signal.
+
+    Returns:
+        The count, which holds for all rows.
     """
     if not len(rows):
         return int(signals.shape[1])

@@ -33,9 +33,8 @@ class Spline:
 
     def whitened(self, columns: Array, shares: Array) -> Array:
         """Columns whose plain least squares is that with the best penalized baseline."""
-        return np.asarray(
-            columns - (self.curves * (1 - np.sqrt(1 - shares))) @ (self.curves.T @ columns)
-        )
+        along = (columns.T @ self.curves) * (1 - np.sqrt(1 - shares))
+        return np.asarray(columns - self.curves @ along.T)
 
     def smoothed(self, values: Array, shares: Array) -> Array:
         return np.asarray(self.curves @ (shares * (values @ self.curves)))

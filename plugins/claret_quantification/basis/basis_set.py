@@ -34,11 +34,15 @@ class Basis:
     """The signals of one unit of each metabolite."""
 
     names: tuple[str, ...]
+    """The metabolites."""
     fids: Array
     """(name, time), with the sign of NIfTI-MRS."""
     dwell_s: float
+    """The time between two points."""
     frequency_mhz: float
+    """The spectrometer frequency that it was made for."""
     echo_time_ms: float | None = None
+    """None if it is not stated."""
     proton: float | None = None
     """The signal of one proton, if creatine's singlet shows it."""
 

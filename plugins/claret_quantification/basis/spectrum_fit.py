@@ -11,6 +11,7 @@ Med 85, 2021).
 import attrs
 import numpy as np
 from scipy import fft
+from scipy.linalg import lapack
 from scipy.ndimage import uniform_filter1d
 from scipy.optimize import nnls
 
@@ -28,6 +29,8 @@ _PIVOT_PPM = 2.6
 _FREEDOMS_PER_PPM = (0.6, 0.9, 1.3, 1.9, 2.7, 3.8, 5.5)
 _FIRST_FREEDOM_PER_PPM = 1.9
 _PENALTY = 5.0
+_RIDGE = 1e-11
+"""Keeps the normal equations solvable where two signals are the same, or the baseline takes one."""
 _LOW = np.array(
     [-np.inf, -1, -np.inf, -2, 0, -0.15, -(0.07**2), *[_OWN_WIDTH_LEAST_HZ] * len(WIDTH_GROUPS)]
 )
@@ -64,12 +67,25 @@ class SpectrumFit:
 
 
 @attrs.frozen(eq=False)
+class _Columns:
+    """The basis at one line shape, with the products that any phase, shift and stiffness share."""
+
+    fids: Array
+    spectra: Array
+    gram: Array
+    along_spline: Array
+
+
+@attrs.frozen(eq=False)
 class _Point:
     """The best amplitudes for one line shape. Rows are the spectrum's points, then constraints."""
 
     shape: Array
-    spectra: Array
-    matrix: Array
+    columns: _Columns
+    data: Array
+    """The phased spectrum, complex."""
+    gram: Array
+    """Of `_Problem.matrix`."""
     amplitudes: Array
     residual: Array
     cost: float
@@ -108,26 +124,43 @@ class _Problem:
         angles = shape[PHASE] + shape[SLOPE] * (self.design.ppm - _PIVOT_PPM)
         return np.asarray(self.spectra(moved) * np.exp(-1j * angles))
 
-    def at(self, shape: Array, spectra: Array | None = None) -> _Point:
-        if spectra is None:
-            spectra = self.spectra(self.shaped(shape)).real
-        both = np.column_stack([spectra, self.phased(shape).real])
-        both = self.design.spline.whitened(both, self.shares)
-        both = np.vstack(
-            [both, np.column_stack([self.constraints, np.zeros(len(self.constraints))])]
-        )
-        small = np.asarray(np.linalg.qr(both, mode="r"))
-        amplitudes = nnls(small[:, :-1], small[:, -1], maxiter=2000)[0]
-        residual = both[:, -1] - both[:, :-1] @ amplitudes
+    def columns(self, shape: Array) -> _Columns:
+        fids = self.shaped(shape)
+        spectra = np.ascontiguousarray(self.spectra(fids).real)
+        return _Columns(fids, spectra, spectra.T @ spectra, self.design.spline.curves.T @ spectra)
+
+    def at(
+        self, shape: Array, columns: _Columns | None = None, data: Array | None = None
+    ) -> _Point:
+        """By the normal equations, from which the best baseline is eliminated."""
+        columns, spline = columns or self.columns(shape), self.design.spline
+        data = self.phased(shape) if data is None else data
+        taken, real = columns.along_spline.T * self.shares, np.ascontiguousarray(data.real)
+        gram = columns.gram - taken @ columns.along_spline + self.constraints.T @ self.constraints
+        gram.flat[:: len(gram) + 1] += _RIDGE * (gram.diagonal() + columns.gram.diagonal()) + 1e-100
+        root = lapack.dpotrf(gram)[0]
+        moments = real @ columns.spectra - taken @ (real @ spline.curves)
+        amplitudes = nnls(root, lapack.dtrtrs(root, moments, trans=1)[0], maxiter=2000)[0]
+        rest = spline.whitened(real - columns.spectra @ amplitudes, self.shares)
+        residual = np.concatenate([rest, -self.constraints @ amplitudes])
         cost = residual @ residual + self.noise * _PRECISION @ shape**2
-        return _Point(shape, spectra, both[:, :-1], amplitudes, residual, float(cost))
+        return _Point(shape, columns, data, gram, amplitudes, residual, float(cost))
+
+    def again(self, point: _Point) -> _Point:
+        """The same line shape under the present baseline and constraints."""
+        return self.at(point.shape, point.columns, point.data)
+
+    def matrix(self, point: _Point) -> Array:
+        """What the amplitudes are multiplied by."""
+        whitened = self.design.spline.whitened(point.columns.spectra, self.shares)
+        return np.concatenate([whitened, self.constraints])
 
     def derivatives(self, point: _Point) -> Array:
         """Of the model less the phased data, in the line shape."""
-        time, data = self.design.time, self.phased(point.shape)
+        time, data = self.design.time, point.data
         parts = np.vstack([np.ones_like(self.design.lipid), self.design.lipid, self.design.groups])
         amplitudes = (parts * point.amplitudes).astype(np.complex64)
-        model, lipids, *groups = amplitudes @ self.shaped(point.shape)
+        model, lipids, *groups = amplitudes @ point.columns.fids
         cycles = time * self.design.frequency_mhz
         changes = [np.pi * time * model, GAUSS_RATE * time**2 * model]
         changes += [2j * np.pi * cycles * lipids, GAUSS_RATE * cycles**2 * lipids]
@@ -136,14 +169,14 @@ class _Problem:
         shift = self.phased(point.shape, 2j * np.pi * time).real
         columns = [-data.imag, -data.imag * (self.design.ppm - _PIVOT_PPM), shift, widths]
         whitened = self.design.spline.whitened(np.column_stack(columns), self.shares)
-        return np.pad(whitened, [(0, len(self.constraints)), (0, 0)])
+        return np.concatenate([whitened, np.zeros((len(self.constraints), SHAPE_SIZE))])
 
     def descend(self, point: _Point, tolerance: float) -> _Point:
         prior = self.noise * _PRECISION
         for _ in range(25):
-            jacobian, active = self.derivatives(point), point.matrix[:, point.amplitudes > 0]
-            gram = active.T @ active
-            gram += 1e-10 * np.diag(gram.diagonal())
+            used = point.amplitudes > 0
+            jacobian, active = self.derivatives(point), self.matrix(point)[:, used]
+            gram = point.gram[used][:, used]
             jacobian -= active @ np.linalg.solve(gram, active.T @ jacobian)
             pull = jacobian.T @ point.residual - prior * point.shape
             held = (point.shape <= _LOW) & (pull < 0)
@@ -178,34 +211,35 @@ def fit_spectrum(signal: Array, shift_hz: float, design: BasisDesign) -> Spectru
     problem = _Problem(design, signal[: len(design.time)], first, design.constraints[:0])
     shape = np.zeros(SHAPE_SIZE)
     shape[[SHIFT, WIDTH, GAUSS]] = shift_hz, 2, (0.03 * design.frequency_mhz) ** 2
-    spectra = problem.at(shape).spectra
+    columns = problem.columns(shape)
     shifts = [shift_hz, 0] if abs(shift_hz) > 0.04 * design.frequency_mhz else [shift_hz]
     turns = [np.r_[k * np.pi / 3, 0, hz, shape[WIDTH:]] for k in range(-2, 4) for hz in shifts]
-    point = min((problem.at(each, spectra) for each in turns), key=lambda each: each.cost)
+    point = min((problem.at(each, columns) for each in turns), key=lambda each: each.cost)
     problem.reweigh(point)
-    point = problem.descend(problem.at(point.shape, point.spectra), 3)
+    point = problem.descend(problem.again(point), 3)
     problem.reweigh(point)
 
     def criterion(shares: Array) -> float:
-        cost = attrs.evolve(problem, shares=shares).at(point.shape, point.spectra).cost
+        cost = attrs.evolve(problem, shares=shares).again(point).cost
         return float(rows * np.log(cost + 1e-30) + 2 * _PENALTY * shares.sum())
 
     problem.shares = min((spline.shares(each * span) for each in _FREEDOMS_PER_PPM), key=criterion)
-    point = problem.descend(problem.at(point.shape, point.spectra), 0.3)
+    point = problem.descend(problem.again(point), 0.3)
 
-    jacobian = np.hstack([point.matrix, problem.derivatives(point)])
+    matrix, spectra = problem.matrix(point), point.columns.spectra
+    jacobian = np.hstack([matrix, problem.derivatives(point)])
     information = jacobian.T @ jacobian / problem.noise
     information += np.diag(1e-9 * information.diagonal() + 1e-12)
     information[-SHAPE_SIZE:, -SHAPE_SIZE:] += np.diag(_PRECISION)
     covariance = np.linalg.inv(information)[:-SHAPE_SIZE, :-SHAPE_SIZE]
-    measured, fitted = problem.phased(point.shape).real, point.spectra @ point.amplitudes
+    measured, fitted = point.data.real, spectra @ point.amplitudes
     baseline, narrow = spline.smoothed(measured - fitted, problem.shares), ~design.broad
-    explained, broad = point.matrix[:rows, narrow] @ point.amplitudes[narrow], design.broad
-    others = point.matrix[:rows, broad]
+    explained, broad = matrix[:rows, narrow] @ point.amplitudes[narrow], design.broad
+    others = matrix[:rows, broad]
     explained -= others @ np.linalg.lstsq(others, explained)[0]
     evidence = explained @ explained / problem.noise - np.count_nonzero(point.amplitudes[narrow])
     curves = Curves(design.ppm, measured, fitted + baseline, baseline)
-    metabolites = point.spectra[:, narrow] @ point.amplitudes[narrow]
+    metabolites = spectra[:, narrow] @ point.amplitudes[narrow]
     noise = float(np.mean((measured - curves.fitted) ** 2))
     hidden = _hides_a_peak(design.ppm, measured - fitted, metabolites)
     return SpectrumFit(

@@ -23,7 +23,15 @@ _BLOCK = 3
 
 @attrs.frozen
 class Ggmrf:
-    """The prior's weights per radian, per Hz and per 1/s of damping, and its norm."""
+    """A generalized Gaussian Markov random field over neighboring voxels' line shapes.
+
+    Attributes:
+        phase: The weight of a difference in phase, per radian.
+        frequency: That of a difference in frequency, per Hz.
+        damping: That of a difference in damping, per 1/s.
+        power: The norm, from 1, which keeps edges, to 2.
+        sweeps: How often each voxel is updated.
+    """
 
     phase: float = 20 / np.pi
     frequency: float = 2.0

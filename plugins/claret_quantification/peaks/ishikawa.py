@@ -9,7 +9,14 @@ MOST_EDGES = 30_000_000
 
 
 def neighbor_pairs(live: Array) -> tuple[Array, Array]:
-    """The row numbers of live voxels that share a face."""
+    """The row numbers of live voxels that share a face.
+
+    Args:
+        live: A boolean grid of any dimension. Its true voxels are numbered in C order.
+
+    Returns:
+        The first and the second voxel of each pair, each (pairs,).
+    """
     rows = np.where(live, np.cumsum(live).reshape(live.shape) - 1, -1)
     along = [np.moveaxis(rows, axis, 0) for axis in range(rows.ndim)]
     pairs = np.hstack([[each[:-1].ravel(), each[1:].ravel()] for each in along])
@@ -24,6 +31,16 @@ def convex_labeling(
 
     A site has a chain of nodes, of which node k is true if l > k. An edge between node i of one
     site and node j of another carries the penalty's second difference at i − j.
+
+    Args:
+        costs: (sites, labels).
+        first: (pairs,), one site of each pair of neighbors.
+        second: (pairs,), the other.
+        weight: That of the neighbors' differences.
+        power: At least 1, so that the penalty is convex.
+
+    Returns:
+        (sites,), the labels.
     """
     sites, steps = costs.shape[0], costs.shape[1] - 1
     if power < 1:

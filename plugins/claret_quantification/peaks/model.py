@@ -32,6 +32,19 @@ class Peak:
     """A line or multiplet. Its shift, width and phase are the voxel's plus its own.
 
     Each own part has a Gaussian prior with the given deviation; at 0 there is no own part.
+
+    Attributes:
+        ppm: Its place.
+        protons: How many give its signal, for water scaling.
+        multiplet: Its pattern. ``ab`` is a strongly coupled pair, and ``ab-outer`` its outer lines.
+        j_hz: The multiplet's coupling.
+        ab_ppm: The distance between the shifts of an AB pair.
+        signed: Whether the amplitude may be negative.
+        phase: Whether it has the voxel's phase, or any.
+        phase_sd_deg: The deviation of its own phase.
+        shift_sd_ppm: The deviation of its own shift.
+        most_shift_ppm: The bound of its own shift.
+        width_sd_hz: The deviation of its own width.
     """
 
     ppm: float
@@ -88,7 +101,14 @@ class Peak:
 
 @attrs.frozen
 class PeakModel:
-    """The peaks by name, and what they share."""
+    """The peaks, and what they share.
+
+    Attributes:
+        peaks: By name.
+        nucleus: Such as ``1H``.
+        line_shape: Of a Voigt line, all peaks share the Gaussian part.
+        most_width_hz: The bound of the voxel's width.
+    """
 
     peaks: dict[str, Peak]
     reference: str | None = None
