@@ -39,7 +39,7 @@ def info(
     A scan is NIfTI-MRS, DICOM, Siemens RDA, Philips SDAT, jMRUI text or LCModel RAW.
     """
     from claret_mrsi.exports.export import holds_dicom, read_export
-    from claret_mrsi.io import read_scan
+    from claret_mrsi.io import read_scan, scan_format
 
     only_with("a folder of DICOM", exported := holds_dicom(scan), "--series")
     if not exported:
@@ -52,7 +52,11 @@ def info(
     try:
         chosen = export.choose(series, echo_time)
     except InputError as question:
-        if series or echo_time or all(row["role"] != "scan" for row in export.contents):
+        roles = {row["role"] for row in export.contents}
+        if roles == {"water reference"} and scan_format(scan):
+            facts, described = _description(read_scan(scan, dwell, frequency, echo_time))
+            return Summary(facts | data, ["Series:", *lines, *described])
+        if series or echo_time or not roles & {"scan", "water reference"}:
             raise
         return Summary(data | {"question": str(question)}, ["Series:", *lines, str(question)])
     facts, described = _description(chosen.scan)

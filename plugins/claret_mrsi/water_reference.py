@@ -21,7 +21,8 @@ class WaterLevel:
 
     Attributes:
         height: Of the water peak, in the scan's units.
-        excess: That over the highest narrow metabolite peak. Unsuppressed tissue has 500 to 3,000.
+        excess: That over the highest narrow metabolite peak. Real scans have up to 60, and their
+            references 1,300 to 1,700 at a short echo.
         shows_metabolites: Whether such a peak stands out of the noise.
     """
 

@@ -32,6 +32,8 @@ _MOST_NORMAL_CHO_NAA = 1.0
 """Of peak areas. Normal brain has 0.3 to 0.8, and more only in infants and the cerebellum."""
 _NECROTIC_SHARE = 0.4
 """Of the normal voxels' Cho + Cr + NAA, a necrotic one has at most this."""
+_NECROTIC_NAA = 0.2
+"""Of the normal NAA, the core of a necrosis that stands alone has at most this."""
 _NECROTIC_LIPID = 2.0
 """Its lipid is this many times its own metabolites, its deviation, and the normal voxels' lipid."""
 
@@ -149,7 +151,10 @@ def _necrosis(
     if found.scan is not None and not (excited := found.scan.excited).all():
         # Within a stated box, necrosis may also reach from the lesion to the box's edge.
         inside = excited & (inside | ndimage.binary_propagation(lesion, mask=lesion | fatty))
-    return np.asarray(fatty & inside)
+    naa, fatty = found.amplitude("NAA"), fatty & inside
+    # A ventricle's edge under a lipid artifact keeps some NAA, and touches no lesion.
+    seeds = lesion | (fatty & (naa < _NECROTIC_NAA * np.median(naa[usual])))
+    return np.asarray(fatty & ndimage.binary_propagation(seeds, mask=lesion | fatty))
 
 
 def _between(voxels: Array, axis: int) -> Array:

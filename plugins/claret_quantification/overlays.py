@@ -106,8 +106,9 @@ def any_overlay(found: Quantification, anatomy: Image | None) -> Overlay:
     if not found.ratios:
         raise InputError("--dicom draws a ratio, and this model names no reference")
     overlay = ratio_overlay(found, "/".join(found.ratios[-1]), anatomy)
+    names = {name: f"({name})" if "+" in name else name for name in found.names}
     usual = found.ratios if not found.areas else [r for r in found.ratios if "+" in r[0]]
-    ratios = (f"{a}/{b} {found.median(found.ratio(a, b)[0]):.2f}" for a, b in usual)
+    ratios = (f"{names[a]}/{names[b]} {found.median(found.ratio(a, b)[0]):.2f}" for a, b in usual)
     note = f"Median ratios: {', '.join(ratios)}." if found.ok.any() else "No voxel is usable."
     return attrs.evolve(overlay, notes=(note, *found.notes))
 

@@ -105,7 +105,8 @@ def test_what_is_ambiguous_or_foreign_is_not_guessed(cli, export, tmp_path):
     assert "cannot be the anatomy" in cli.error(
         "quantify", export, "--series", 3, "--anatomy", 2, *out
     )
-    assert "Only water" in cli.error("quantify", next(export.glob("DICOM/*/SE000004")), *out)
+    assert "Only water" in cli.error("quantify", water := next(export.glob("*/*/SE000004")), *out)
+    assert cli.json("info", water)["shape"] == [10, 10, 3, 256]
 
 
 def test_a_real_siemens_file_is_found_without_its_ending(real_data, tmp_path):

@@ -85,3 +85,8 @@ def test_spectra_for_display_are_aligned_and_phased():
     spectra = mrsi.phased_spectra(attrs.evolve(scan, fids=moved))
     assert spectra.ppm[spectra.values.argmax(axis=-1)] == pytest.approx(2.01, abs=0.01)
     assert spectra.values.min() > -0.05 * spectra.values.max()
+
+
+def test_noise_is_no_prostate():
+    noise = np.random.default_rng(0).normal(size=(20, 1, 1, 1, 1024)).view(complex)
+    assert {mrsi.organ_of(mrsi.Scan(fids, 1e-3, 123.2)) for fids in noise} == {"brain"}

@@ -21,7 +21,7 @@ _NAMED_WATER = re.compile(
     r"|water(?![-_ ]?(sup|sat))",
     re.IGNORECASE,
 )
-_UNSUPPRESSED, _MAYBE_UNSUPPRESSED = 400.0, 25.0
+_UNSUPPRESSED, _MAYBE_UNSUPPRESSED = 400.0, 100.0
 """Of `WaterLevel.excess`. The second needs the series' name, or a scan with far less water, too."""
 _FAR_MORE_WATER = 5.0
 

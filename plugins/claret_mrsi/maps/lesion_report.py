@@ -90,7 +90,7 @@ def draw_summary(figure: Figure, overlay: Overlay) -> None:
         part.draw_focus(areas["focus"])
     facts = [f"{key}: {text}" for key, text in overlay.scan.description().items()]
     paragraphs = [overlay.finding(), *overlay.notes, *facts]
-    lines = [line for each in paragraphs for line in textwrap.wrap(each, 80)]
+    lines = [line for each in paragraphs for line in textwrap.wrap(each, 72)]
     areas["words"].set_axis_off()
     size = min(8.5, 150 / max(len(lines), 1))
     areas["words"].text(0, 1, "\n".join(lines), va="top", size=size, in_layout=False)

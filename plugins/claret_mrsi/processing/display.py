@@ -16,6 +16,8 @@ _MAIN_PEAKS_PPM = {"brain": BRAIN_PEAKS_PPM, "prostate": (3.21, 3.03, 2.62)}
 _NAA_PPM, _CITRATE_PPM = (1.85, 2.15), (2.5, 2.72)
 _CITRATE_OVER_NAA, _SAMPLED_VOXELS = 1.5, 40
 """In a brain, that band holds under a third of NAA's height. Noise gives 1, and stays a brain."""
+_ABOVE_NOISE = 5.0
+"""Times the median magnitude: twice what the highest point of noise reaches."""
 _LEAST_CITRATE = 0.6
 """Of the highest peak. A brain tumor without NAA has far less beside its choline."""
 _BROADENING_HZ, _PHASING_BROADENING_HZ = 2.0, 6.0
@@ -92,8 +94,9 @@ def organ_of(scan: Scan) -> str:
     sizes = np.abs(np.fft.fft(fids * _narrow_lines(time, 2 * _FADE_S)))
     ppm = ppm_axis(scan.points, *acquisition)
     tops = sizes[:, (ppm > _NAA_PPM[0]) & (ppm < 3.4)].max(axis=1, keepdims=True, initial=1e-30)
+    shares = sizes / np.maximum(tops, _ABOVE_NOISE * np.median(sizes, axis=1, keepdims=True))
     naa, citrate = (
-        (sizes / tops)[:, (low < ppm) & (ppm < high)].max(axis=1, initial=0).mean()
+        shares[:, (low < ppm) & (ppm < high)].max(axis=1, initial=0).mean()
         for low, high in (_NAA_PPM, _CITRATE_PPM)
     )
     return "prostate" if citrate > max(_CITRATE_OVER_NAA * naa, _LEAST_CITRATE) else "brain"
