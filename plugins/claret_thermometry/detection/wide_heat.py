@@ -3,6 +3,7 @@
 Sources of heat are fitted together with each frame's polynomial.
 """
 
+import attrs
 import numpy as np
 from scipy import ndimage
 
@@ -18,8 +19,11 @@ _WARM_C = 0.4
 """Above this, a cell counts toward a source's extent."""
 _WIDE_RADIUS_MM, _WIDE_SHARE = 18.0, 0.06
 """Heat is wide if it reaches this far, or covers this share of the tissue."""
+_ROUGH, _OWN_SHARE = 5.0, 0.05
+"""A cell is an artifact if its squared departure from its neighbors is this many times the usual,
+and this share of their squared change."""
 _LEAST_RISE_C = 1.5
-_LEAST_VISIBLE = 0.03
+_LEAST_VISIBLE = 0.12
 """If polynomials can mimic all but this share of a source, its height is anyone's guess."""
 _LEAST_EXPLAINED = 0.5
 """The share of a bump's departure from the polynomials that a source must account for."""
@@ -43,7 +47,7 @@ def fit_wide_sources(
         heating: When the heat was on.
         pixel_mm: Along x and y.
     """
-    cells = _binned(rise, tissue, terms, times_s, heating, pixel_mm)
+    cells = _without_artifacts(_binned(rise, tissue, terms, times_s, heating, pixel_mm))
     sources: list[Source] = []
     while len(sources) < _MOST_SOURCES and (guess := _wide_bump(cells, sources)):
         fitted = cells.refined([*sources, guess])
@@ -84,6 +88,22 @@ def _binned(
         np.linalg.qr(means(terms).T)[0],
         (side**2 - 1) * pixel_mm[0] * pixel_mm[1] / 12,
     )
+
+
+def _without_artifacts(cells: SourceFit) -> SourceFit:
+    """Leave out cells whose course is not their neighbors': motion at edges, and small spots."""
+    if not cells.used.any():
+        return cells
+    values, grid = cells.residuals([]), np.zeros((len(cells.times_s), *cells.used.shape))
+    grid[:, cells.used] = values
+    around = ndimage.uniform_filter(grid, (1, 3, 3))[:, cells.used]
+    around /= ndimage.uniform_filter(cells.used * 1.0, 3)[cells.used]
+    own = np.square(values - around).sum(axis=0)
+    kept = own <= np.maximum(_ROUGH * np.median(own), _OWN_SHARE * np.square(around).sum(axis=0))
+    used = cells.used.copy()
+    used[cells.used] = kept
+    terms = np.linalg.qr(cells.drift_terms[kept])[0]
+    return attrs.evolve(cells, readings=cells.readings[:, kept], used=used, drift_terms=terms)
 
 
 def _wide_bump(cells: SourceFit, known: list[Source]) -> Source | None:
