@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from claret import Array
+from claret import Array, InputError
+from claret.errors import naming
 from claret.io import Image
 
 _LEAST_CONTRAST = 64
@@ -14,6 +15,7 @@ _SOLID_SHARE = 0.2
 """A color is solid if this share of its pixels has no neighbor of another color."""
 _RIPPLE = 12
 """Of 255: how much JPEG makes neighbors of one color differ."""
+_NO_MASK = "its colors vary all over, so it is an image rather than a mask"
 _WHITE = 0xFFFFFF
 
 
@@ -74,7 +76,8 @@ def _color_codes(mask: Image) -> Array:
     ]
     if count in (2, 4) and np.ptp(alpha := values[..., -1]) > 0:  # painted on a transparent layer
         codes = np.where(alpha > alpha.max() / 2, np.where(codes > 0, codes, _WHITE), 0)
-    codes = _snapped(codes)
+    with naming(mask.name):
+        codes = _snapped(codes)
     on_white = codes.min() > 0 and np.mean(codes == _WHITE) > 0.5 and np.ptp(_rgb(codes), -1).any()
     return np.where(codes == _WHITE, 0, codes) if on_white else codes
 
@@ -86,7 +89,8 @@ def _with_hard_edges(mask: Image) -> Image:
     elif values.dtype == np.uint8 and (top := values.max()) >= _LEAST_CONTRAST:
         is_binary = (values - 1).min() == top - 1  # 0 − 1 wraps around
         if not is_binary and "palette" not in mask.meta:
-            values = (_snapped(values.astype(np.int32) * 0x010101) & 255).astype(np.uint8)
+            with naming(mask.name):
+                values = (_snapped(values.astype(np.int32) * 0x010101) & 255).astype(np.uint8)
     return attrs.evolve(mask, source=values)
 
 
@@ -109,8 +113,6 @@ def _snapped(codes: Array) -> Array:
     if np.sum(~is_solid) <= max(is_solid.sum(), 2) or np.ptp(rgb, axis=0).max() < _LEAST_CONTRAST:
         return codes
     flat = np.all([_is_flat(channel[index], _RIPPLE) for channel in rgb.T], axis=0)
-    if flat.mean() < 0.5:  # a photograph, which is refused later
-        return codes
     inside, solid = np.bincount(index[flat], minlength=len(colors)), list[int]()
     while inside.any():
         alike = (
@@ -121,7 +123,7 @@ def _snapped(codes: Array) -> Array:
             solid.append(commonest)
         inside[alike] = 0
     if not solid:
-        return codes
+        raise InputError(_NO_MASK)
     if len(solid) == 1:  # the marks are too thin to have an inside
         solid.append(int(np.abs(rgb - rgb[solid[0]]).sum(axis=1).argmax()))
     distances = np.linalg.norm(rgb[:, None] - rgb[solid], axis=2).T[:, index]
@@ -131,4 +133,11 @@ def _snapped(codes: Array) -> Array:
             for each in distances
         ]
         distances += [1000 * ~ndimage.maximum_filter(each, 5) for each in alike]
-    return np.asarray(colors[solid][distances.argmin(axis=0)])
+    nearest = distances.argmin(axis=0)
+    misfit = np.abs(rgb[index] - rgb[solid][nearest]).max(axis=-1)
+    deep = ndimage.morphological_gradient(nearest, 7) == 0
+    insides = [misfit[deep & (nearest == n)] for n in range(len(solid))]
+    is_textured = any(np.median(each) > _RIPPLE / 4 for each in insides if each.size)
+    if is_textured or np.mean(misfit == 0) < _SOLID_SHARE:
+        raise InputError(_NO_MASK)
+    return np.asarray(colors[solid][nearest])

@@ -162,6 +162,11 @@ def read_votes(path: Path | str) -> Votes:
     if not len(table):
         raise InputError(f"{path}: the column {columns[2]!r} holds no votes")
     items, raters, labels = (table.names(column, required=True) for column in columns)
+    spellings: dict[str, str] = {}
+    for label in np.unique(labels).tolist():
+        if (other := spellings.setdefault(label.rstrip(".,;!"), label)) != label:
+            row = int(np.argmax(labels == label))
+            raise table.error(row, columns[2], f"{label!r} and {other!r} look like one label")
     with naming(f"{path}, column {columns[2]!r}"):
         return Votes.of(items, raters, labels)
 

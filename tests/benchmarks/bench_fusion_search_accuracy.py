@@ -19,7 +19,7 @@ def gains(scenario, seeds):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:] or (80_000, 300))
+    first, count = map(int, sys.argv[1:] or (90_000, 300))
     for scenario in (*SCENARIOS, *HARD_SCENARIOS):
         found = np.array(list(gains(scenario, range(first, first + count))))
         print(f"{scenario}: mean {found.mean():+.4f}, worst {found.min():+.3f}")

@@ -88,3 +88,10 @@ def test_palettes_in_another_order_mean_the_same_colors(tmp_path):
         picture.putpalette(np.array([[0, 0, 0], [255, 0, 0], [0, 255, 0]], "u1")[order].tobytes())
         picture.save(tmp_path / name)
     assert np.array_equal(*read_panel([tmp_path / "a.png", tmp_path / "b.png"])[0].codes)
+
+
+def test_an_image_among_the_masks_is_refused(cli, tmp_path):
+    image = simulate(modalities=1).images[0]
+    for name, values in {"dim": (image - 80).clip(0), "stripped": image * (image > 125)}.items():
+        PIL.Image.fromarray(values.astype("u1")).save(path := tmp_path / f"{name}.png")
+        assert "image rather than a mask" in cli.error("fuse", path, path, "-o", tmp_path / "c.png")

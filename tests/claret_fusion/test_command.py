@@ -176,3 +176,8 @@ def test_nan_as_background_and_a_soft_reference(cli, saved):
     found = cli.json("fuse", *masks, "--reference", soft, "-o", "c.tif", "--no-report")
     assert np.array_equal(open_image("c.tif").values, fuse(FLAT.masks).labels)
     assert found["reference"]["dice"] == dice(fuse(FLAT.masks).labels, FLAT.truth)
+
+
+def test_a_label_with_a_stray_period_is_no_further_class(cli, tmp_path):
+    (tmp_path / "v.csv").write_text("item,rater,label\n1,a,cat\n1,b,cat.\n1,c,dog\n")
+    assert "look like one label" in cli.error("fuse", "v.csv", "-o", "c.csv")

@@ -81,7 +81,7 @@ def _near_the_vote(disputed: DisputedVoxels, settled: Array) -> Array:
     changed = np.flatnonzero(first_largest(settled) != plain)
     most = int(_MOST_CHANGE * (disputed.agreed_marks + np.count_nonzero(plain)))
     if len(changed) > most:
-        changed = changed[disputed.have_neighbor(changed)]
+        changed = changed[~disputed.are_lone(plain)[changed]]
         margins = settled[:, changed].max(axis=0) - settled[plain[changed], changed]
         undone = changed[np.argsort(-margins, kind="stable")[most:]]
         settled[:, undone] = counts[:, undone] / counts[:, undone].sum(axis=0)

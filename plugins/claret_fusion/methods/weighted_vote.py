@@ -68,11 +68,10 @@ class DisputedVoxels:
         same_winner = ((blend == blend.max(axis=0)) == (smooth == smooth.max(axis=0))).all(axis=0)
         return np.where(clear, shares, np.where(same_winner, blend, smooth))
 
-    def have_neighbor(self, chosen: Array) -> Array:
-        """For some of the voxels, by their numbers, whether each shares a face with another."""
-        mask = np.zeros(self.agreed.shape, bool)
-        mask.reshape(-1)[self.voxels[chosen]] = True
-        return np.asarray(_paired(mask).take(self.voxels[chosen]))
+    def are_lone(self, labels: Array) -> Array:
+        """Whether each voxel, given these class numbers, differs from all that share a face."""
+        paired = [_paired(self._image(n, labels == n)).take(self.voxels) for n in np.unique(labels)]
+        return np.asarray(~np.any(paired, axis=0))
 
     def _image(self, number: int, values: Array) -> Array:
         """1 where all agree on the class, and `values` where they differ."""

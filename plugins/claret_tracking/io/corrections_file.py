@@ -16,7 +16,7 @@ def read_corrections(path: Path | str, detections: DetectionTable) -> Correction
     """Read a table whose `action` is pin or forbid. To pin the parent -1 means to have none.
 
     Args:
-        path: The table. One with no rows corrects nothing.
+        path: The table.
         detections: Whose ids it names.
 
     Returns:
