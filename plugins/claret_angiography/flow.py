@@ -66,7 +66,7 @@ def _bulk_phase(pairs: Array) -> Array:
     repeats, depth, width = pairs.shape[0], pairs.shape[1], pairs.shape[2] // 2
     real = np.zeros((repeats - 1, width), np.float32)
     imag = np.zeros((repeats - 1, width), np.float32)
-    for z in range(depth):
+    for z in range(0, depth, 1 + depth // 512):  # adjacent pixels share their speckle
         for t in range(repeats - 1):
             old, new, re, im = pairs[t, z], pairs[t + 1, z], real[t], imag[t]
             for x in range(width):

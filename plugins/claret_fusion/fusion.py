@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from claret import Array
+from claret.runtime import parallel_runs
 from claret_fusion.panel import Box, Panel, reframed, whole
 from claret_fusion.votes import Votes
 
@@ -78,6 +79,12 @@ class Fusion:
         return attrs.evolve(self, index=index, box=whole(index.shape), shape=index.shape)
 
     def _spread(self, values: Array) -> Array:
-        if self.index.shape == self.shape:
-            return np.asarray(values[self.index])
-        return reframed(values[self.index], self.box, whole(self.shape), values[0])
+        index, inside = self.index.ravel(), np.empty(self.index.shape, values.dtype)
+
+        def fill(run: slice) -> None:
+            values.take(index[run], out=inside.reshape(-1)[run], mode="clip")
+
+        parallel_runs(fill, len(index), 2**20)
+        if inside.shape == self.shape:
+            return inside
+        return reframed(inside, self.box, whole(self.shape), values[0])

@@ -48,7 +48,7 @@ def _example(seed: int, shared: None, rng: Generator) -> tuple[Array, Array]:
     found = CandidatePixels.of(Frame.of(np.abs(repeats) if rng.uniform() < 0.25 else repeats))
     count = len(found.pixels)
     chosen = rng.permutation(count)[: min(count // 2, _PIXELS_PER_SCENE)]
-    return found.features.T[chosen], truth.ravel()[found.pixels[chosen]]
+    return found.features().T[chosen], truth.ravel()[found.pixels[chosen]]
 
 
 if __name__ == "__main__":

@@ -39,15 +39,22 @@ class StaticFlow:
         local = np.max([beside[:-2], local, beside[2:]], axis=0)
         motion = np.where(local > 1.3 * usual + 0.03, 1.15 * local, usual)
         ratio = np.sqrt(change / (noise + motion * power))
-        tissue = power > min(4 * noise, np.median(power[lit]) * 0.99)
+        tissue = power > min(4 * noise, quantiles(power[lit], (0.5,))[0] * 0.99)
         gain = _by_column(ratio, tissue, 1).clip(0.2, None)
-        low, middle = np.quantile((ratio / gain)[tissue], [0.1, 0.4])
+        low, middle = quantiles((ratio / gain)[tissue], (0.1, 0.4))
         centers = BLOCK * (np.arange(len(gain)) + 0.5)
         noises, motions = (
             np.interp(np.arange(width), centers, gain**2 * each).astype(np.float32)
             for each in (noise, motion)
         )
         return cls(noises, motions, float(middle - low))
+
+
+def quantiles(values: Array, shares: tuple[float, ...]) -> Array:
+    """``np.quantile``, which for a few thousand values takes several times as long as this sort."""
+    return np.asarray(
+        np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values))
+    )
 
 
 @kernel
@@ -68,9 +75,9 @@ def block_means(image: Array) -> Array:
 def _lower_line(power: Array, change: Array) -> tuple[float, float]:
     """Least relative squares, started below the points and blind to those far above the line."""
     least = 1e-8 * power.mean()
-    noise = max(float(np.quantile(change, 0.05)), least)
-    bright = power >= np.quantile(power, 0.8)
-    motion = float(np.quantile(change[bright] / power[bright], 0.2))
+    noise = max(float(quantiles(change, (0.05,))[0]), least)
+    bright = power >= quantiles(power, (0.8,))[0]
+    motion = float(quantiles(change[bright] / power[bright], (0.2,))[0])
     for _ in range(5):
         expected = noise + motion * power
         weights = (change <= _OUTLIER**2 * expected) / expected

@@ -17,7 +17,7 @@ import numpy as np
 from claret import Array
 from claret.runtime import kernel
 from claret_angiography.flow import Frame
-from claret_angiography.masking.background import StaticFlow, block_means
+from claret_angiography.masking.background import StaticFlow, block_means, quantiles
 
 _PIXEL_TAPS = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 _FINE_TAPS = 2 * _PIXEL_TAPS
@@ -35,38 +35,54 @@ _RUN = 1024
 class CandidatePixels:
     """The pixels of a frame that could be blood."""
 
-    pixels: Array
-    """Indices into the flattened frame."""
-    features: Array
-    """(features, pixels), float32."""
+    rows: Array
+    columns: Array
+    frame: Frame
+    still: StaticFlow
+    coarse: tuple[Array, Array]
+    fine: tuple[Array, Array]
+    """Means of flow and structure over 5 × 5 and over 3 × 3 pixels."""
 
     @classmethod
     def of(cls, frame: Frame) -> "CandidatePixels":
-        """Fit the background, and describe what rises above it."""
-        flow, structure = frame.flow, frame.structure
-        unit = np.float32(1 / frame.full_flow)
+        """Fit the background, and find what rises above it."""
+        flow, structure, unit = frame.flow, frame.structure, np.float32(1 / frame.full_flow)
         still = StaticFlow.fit(unit * block_means(flow), block_means(structure), flow.shape[1])
-        model = unit, still.noise, still.motion
-        coarse = box_mean(flow, 2), box_mean(structure, 2)
-        rows, columns = _screen(coarse[0], coarse[1], *model)
+        coarse, fine = ((box_mean(flow, n), box_mean(structure, n)) for n in (2, 1))
+        rows, columns = _screen(coarse[0], coarse[1], unit, still.noise, still.motion)
+        return cls(rows, columns, frame, still, coarse, fine)
+
+    @property
+    def pixels(self) -> Array:
+        """Indices into the flattened frame."""
+        return np.asarray(self.rows * self.frame.flow.shape[1] + self.columns)
+
+    def take(self, which: Array) -> "CandidatePixels":
+        return attrs.evolve(self, rows=self.rows[which], columns=self.columns[which])
+
+    def features(self, like: Array | None = None) -> Array:
+        """(features, pixels) in float32. Those of the frame come from `like`, if that is given."""
+        rows, columns, frame, still = self.rows, self.columns, self.frame, self.still
+        model = np.float32(1 / frame.full_flow), still.noise, still.motion
         features = np.empty((LOCAL + 5, len(rows)), np.float32)
-        brightness = _surroundings(coarse[1], rows, columns)
-        scales = (
-            (coarse, _COARSE_TAPS),
-            ((box_mean(flow, 1), box_mean(structure, 1)), _FINE_TAPS),
-            ((flow, structure), _PIXEL_TAPS),
-        )
-        start = 0
-        for (flows, structures), taps in scales:
+        brightness, start = _surroundings(self.coarse[1], rows, columns), 0
+        for (flows, structures), taps in (
+            (self.coarse, _COARSE_TAPS),
+            (self.fine, _FINE_TAPS),
+            ((frame.flow, frame.structure), _PIXEL_TAPS),
+        ):
             _read_taps(flows, structures, *model, taps, rows, columns, brightness, features[start:])
             start += 2 * len(taps)
         expected = still.noise[columns] / brightness**2 + still.motion[columns]
         features[LOCAL - 1] = np.sqrt(expected.clip(0, 1.5))
-        usual, strong = np.quantile(features[0], [0.7, 0.95]) if len(rows) else (0, 0)
-        about_frame = [min(10 * still.scatter, 3), usual, strong, frame.has_phase]
         features[LOCAL] = np.sqrt(still.motion[columns])
-        features[LOCAL + 1 :] = np.array(about_frame)[:, None]
-        return cls(rows * flow.shape[1] + columns, features)
+        if like is not None and like.size:
+            features[LOCAL + 1 :] = like[LOCAL + 1 :, :1]
+        elif len(rows):
+            usual, strong = quantiles(features[0], (0.7, 0.95))
+            about_frame = [min(10 * still.scatter, 3), usual, strong, frame.has_phase]
+            features[LOCAL + 1 :] = np.array(about_frame)[:, None]
+        return features
 
 
 @kernel(inline="always")

@@ -20,6 +20,8 @@ DEFAULT_CLASSIFIER = "logistic-regression"
 _MOST_ROWS = 8000
 _RULED_OUT = -5.5
 """Log odds."""
+_HINT = 0.04
+"""A probability, about a sixth of the lowest cut."""
 _CUTS = np.geomspace(0.55, 0.08, 20)
 _TARGETS = {
     "sensitivity": (0.9405, 0.938, 0.8616, 0.8505),
@@ -71,7 +73,7 @@ class Masker:
         """(z, x): the probability of blood, averaged with that of its 3 × 3 pixels."""
         found, image = CandidatePixels.of(frame), np.zeros(frame.flow.size, np.float32)
         if self.trained is None:
-            image[found.pixels] = 0.5 + 0.5 * np.tanh(self.network.log_odds(found.features) / 2)
+            self._fill_coarse_to_fine(found, image)
         else:
             pixels, rows = self._rows(found)
             image[pixels] = self.trained.probabilities(rows)[:, 1] if len(rows) else 0
@@ -86,6 +88,18 @@ class Masker:
         """(z, x): true in vessels."""
         return self.decide(self.evidence(frame), map(self.evidence, neighbors))
 
+    def _fill_coarse_to_fine(self, found: CandidatePixels, image: Array) -> None:
+        """Judge every other row and column, and the pixels between only near a hint of blood."""
+        on_lattice, width = (found.rows | found.columns) & 1 == 0, found.frame.flow.shape[1]
+        first = found.take(np.flatnonzero(on_lattice))
+        features = first.features()
+        image[first.pixels] = chances = self.network.probabilities(features)
+        hints, near = first.pixels[chances > _HINT], np.zeros(image.size + width + 1, bool)
+        for offset in (1, width - 1, width, width + 1):
+            near[hints + offset] = near[hints - offset] = True
+        second = found.take(np.flatnonzero(near[found.pixels] & ~on_lattice))
+        image[second.pixels] = self.network.probabilities(second.features(like=features))
+
     def _pooled(self, evidence: Array, neighbors: Iterable[Array]) -> Array:
         """With labels the cut follows the noise less, to keep quiet frames' sensitivity."""
         chances = pool(evidence, neighbors)
@@ -96,11 +110,9 @@ class Masker:
 
         What describes whole frames is left out: a few frames cannot teach its meaning.
         """
-        outputs = self.network.outputs(found.features)
+        outputs = self.network.outputs(features := found.features())
         kept = np.flatnonzero(outputs[0] > _RULED_OUT)
-        return found.pixels[kept], np.concatenate(
-            [outputs[:, kept], found.features[:LOCAL, kept]]
-        ).T
+        return found.pixels[kept], np.concatenate([outputs[:, kept], features[:LOCAL, kept]]).T
 
     def _best_cut(self, examples: Sequence[LabeledFrame]) -> float:
         """The cut that leaves the widest margin to the targets at all noise levels."""

@@ -26,9 +26,10 @@ class Network:
         """(1 + units, pixels): the log odds of blood, then the last hidden layer."""
         return np.hstack([np.vstack(each) for each in self._by_chunk(features)])
 
-    def log_odds(self, features: Array) -> Array:
-        """The first row of `outputs`."""
-        return np.concatenate([odds[0] for odds, _ in self._by_chunk(features)])
+    def probabilities(self, features: Array) -> Array:
+        """(pixels,): those of blood."""
+        log_odds = np.concatenate([odds[0] for odds, _ in self._by_chunk(features)])
+        return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
     def _by_chunk(self, features: Array) -> Iterator[tuple[Array, Array]]:
         """A chunk's layers stay in the cache."""

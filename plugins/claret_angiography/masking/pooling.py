@@ -1,4 +1,4 @@
-"""Let neighboring positions vouch for a frame's vessels, as far as they show the same ones."""
+"""Average the vessel scores of adjacent B-frames, as far as they show the same vessels."""
 
 from collections.abc import Iterable
 

@@ -108,8 +108,8 @@ def _best_smoothing(panel: Panel, weights: Array, steps: tuple[float, ...]) -> f
 
 def _busiest_window(codes: Array) -> Array:
     """Halve the longest axis around the most marks, until few enough voxels are left."""
-    marks = np.zeros(codes.shape[1:], np.uint16)
-    for each in codes:
+    marks = np.zeros(codes.shape[1:], np.uint8)
+    for each in codes[:255]:
         marks += each - np.uint8(1) < UNRATED - 1  # 0 wraps around
     while marks.size > _TRIAL_VOXELS:
         axis = int(np.argmax(marks.shape))

@@ -1,13 +1,15 @@
 """A weighted vote whose close calls are settled by the neighbors."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
 
 from claret import Array
 from claret.imaging import FilterBank
-from claret.runtime import check_abort, kernel
+from claret.runtime import check_abort, kernel, parallel_each
 from claret_fusion.votes import UNRATED
 
 _CLEAR_SHARE = 0.74
@@ -27,7 +29,9 @@ class DisputedVoxels:
 
     @classmethod
     def of(cls, codes: Array, classes: int) -> "DisputedVoxels":
-        lowest, highest = codes.min(axis=0), codes.max(axis=0)
+        lowest, highest = _each(
+            lambda extreme: extreme(codes, axis=0), (np.min, np.max), codes[0].size
+        )
         if highest.max() == UNRATED:
             highest = (codes + np.uint8(1)).max(axis=0) - np.uint8(1)  # UNRATED wraps to 0 and back
         voxels = np.flatnonzero(lowest != highest)
@@ -36,7 +40,7 @@ class DisputedVoxels:
     @cached_property
     def agreed_marks(self) -> int:
         """The number of voxels that all raters marked."""
-        marked = (self.agreed != 0) & (self.agreed != UNRATED)
+        marked = self.agreed - np.uint8(1) < UNRATED - 1  # 0 wraps around
         return int(np.count_nonzero(marked) - np.count_nonzero(marked.take(self.voxels)))
 
     def votes(self, weights: Array) -> Array:
@@ -52,12 +56,20 @@ class DisputedVoxels:
         """
         votes = self.votes(weights)
         shares, leads = votes / votes.sum(axis=0), _leads(votes) / np.float32(weights.max())
-        smooth, clear = np.zeros_like(votes), np.zeros(len(self.voxels), bool)
         given = np.flatnonzero(votes.any(axis=1)).tolist()
-        complementary = self.classes == 2 and self.agreed.max() != UNRATED
+
+        def stands(number: int) -> Array:
+            return _paired(self._image(number, shares[number] > _CLEAR_SHARE)).take(self.voxels)
+
+        clear = np.any(
+            [np.zeros(len(self.voxels), bool), *_each(stands, given, self.agreed.size)], axis=0
+        )
+        smooth, complementary = (
+            np.zeros_like(votes),
+            self.classes == 2 and self.agreed.max() != UNRATED,
+        )
         for number in given:
             check_abort()
-            clear |= _paired(self._image(number, shares[number] > _CLEAR_SHARE)).take(self.voxels)
             if complementary and number:
                 smooth[1] = (1 - smooth[0]).clip(0)
                 continue
@@ -78,6 +90,11 @@ class DisputedVoxels:
         image = (self.agreed == np.uint8(number)).astype(values.dtype)
         image.reshape(-1)[self.voxels] = values
         return np.asarray(image)
+
+
+def _each(work: Callable[[Any], Array], items: Sequence[Any], voxels: int) -> list[Array]:
+    """On several cores if the image is large enough to repay the threads."""
+    return parallel_each(work, items) if voxels > 2**20 else [work(item) for item in items]
 
 
 def first_largest(values: Array) -> Array:
