@@ -54,18 +54,25 @@ def fit_scan(
         return attrs.evolve(found, notes=(note, *found.notes))
     short = scan.echo_time_ms is not None and scan.echo_time_ms < SHORT_ECHO_MS
     if short and scan.nucleus == "1H" and scan.sequence and not (model or method):
-        return _by_basis(scan, scan.sequence, mask, remove_water).peak_areas(_BESIDE_THE_PEAKS)
+        found = _by_basis(scan, scan.sequence, mask, remove_water, only_excited=True)
+        return found.peak_areas(_BESIDE_THE_PEAKS)
     return fit_peaks(scan, model or "brain", method or "pooled", mask, remove_water, ggmrf)
 
 
 def _by_basis(
-    scan: Scan, basis: Basis | str, mask: Array | None, remove_water: bool
+    scan: Scan,
+    basis: Basis | str,
+    mask: Array | None,
+    remove_water: bool,
+    only_excited: bool = False,
 ) -> Quantification:
     from claret_quantification.basis.fit import fit_basis  # SciPy's optimizers are slow to import
 
     if isinstance(basis, Basis):
         return fit_basis(scan, basis, mask, remove_water)
-    found = fit_basis(scan, simulate_basis(scan, basis), mask, remove_water)
+    found = fit_basis(
+        scan, simulate_basis(scan, basis), mask, remove_water, only_excited=only_excited
+    )
     note = f"The basis set was simulated for {SEQUENCES[basis]} at {scan.protocol.echo}."
     if scan.sequence not in (None, basis):
         note += f" The scan's header says {SEQUENCES[str(scan.sequence)]}."

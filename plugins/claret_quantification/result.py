@@ -239,6 +239,6 @@ class Quantification:
         )
 
     def curves_at(self, voxel: tuple[int, ...]) -> Curves:
-        """The spectrum and the fit of a voxel that is neither masked nor empty."""
-        fitted = np.flatnonzero(~np.isin(self.flags, [Flag.MASKED, Flag.EMPTY])).tolist()
+        """The spectrum and the fit of a voxel that was fitted."""
+        fitted = np.flatnonzero(np.isfinite(self.phase_deg)).tolist()
         return self.curves(fitted.index(int(np.ravel_multi_index(voxel, self.flags.shape))))

@@ -23,15 +23,19 @@ class FittedVoxels:
     live: Array
     """(x, y, z), boolean."""
     flags: Array
-    """(x, y, z): masked, empty or so far all right."""
+    """(x, y, z): masked, empty, outside or so far all right."""
 
     @classmethod
-    def of(cls, scan: Scan, mask: Array | None, water: bool) -> "FittedVoxels":
+    def of(
+        cls, scan: Scan, mask: Array | None, water: bool, only_excited: bool = False
+    ) -> "FittedVoxels":
         if mask is not None and mask.shape != scan.grid:
             raise InputError(f"the mask has the shape {mask.shape}, but the scan {scan.grid}")
         filled = np.isfinite(scan.fids).all(axis=-1) & scan.fids.any(axis=-1)
         wanted = np.ones(scan.grid, bool) if mask is None else mask > 0
-        flags = np.select([~wanted, ~filled], [Flag.MASKED, Flag.EMPTY]).astype(np.uint8)
+        outside = ~scan.excited & only_excited
+        faults = [~wanted, ~filled, outside], [Flag.MASKED, Flag.EMPTY, Flag.OUTSIDE]
+        flags, wanted = np.select(*faults).astype(np.uint8), wanted & ~outside
         signals = scan.fids[wanted & filled].astype(np.complex64, copy=False)
         signals = signals[:, : sound_points(signals, np.arange(len(signals)))]
         peak = np.abs(signals).max(axis=1)

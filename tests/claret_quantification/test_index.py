@@ -7,6 +7,7 @@ import pytest
 
 import claret_mrsi as mrsi
 from claret_quantification import (
+    Flag,
     fit_peaks,
     fit_scan,
     index_overlay,
@@ -90,3 +91,11 @@ def test_spectra_for_display_are_aligned_and_phased():
 def test_noise_is_no_prostate():
     noise = np.random.default_rng(0).normal(size=(20, 1, 1, 1, 1024)).view(complex)
     assert {mrsi.organ_of(mrsi.Scan(fids, 1e-3, 123.2)) for fids in noise} == {"brain"}
+
+
+def test_the_default_basis_fits_only_the_excited_box():
+    patient = mrsi.simulate_patient(seed=1, grid=(8, 8, 1), points=256, echo_time_ms=30)
+    found, excited = fit_scan(patient.scan), patient.scan.excited
+    assert found.method == "basis" and (found.flags[~excited] == Flag.OUTSIDE).all()
+    assert (np.isfinite(found.amplitude("NAA")) == excited).all()
+    assert "Choline–NAA index" in quantification_page(found).html()

@@ -49,6 +49,7 @@ def fit_basis(
     mask: Array | None = None,
     remove_water: bool = True,
     range_ppm: tuple[float, float] = RANGE_PPM,
+    only_excited: bool = False,
 ) -> Quantification:
     """Fit a scan's spectra with a basis set.
 
@@ -58,15 +59,13 @@ def fit_basis(
         mask: (x, y, z). Only voxels above 0 are fitted.
         remove_water: Whether to subtract residual water first.
         range_ppm: The part of the spectrum that is fitted.
+        only_excited: Leave the voxels outside the header's box blank, which saves their time.
 
     Returns:
         The maps. An amplitude is a multiple of the basis signal. Sums such as Cr+PCr follow the
         basis's names.
     """
-    voxels, mhz = (
-        FittedVoxels.of(scan, mask, remove_water),
-        scan.frequency_mhz,
-    )
+    voxels, mhz = FittedVoxels.of(scan, mask, remove_water, only_excited), scan.frequency_mhz
     design = _design(basis, scan.protocol, scan.dwell_s, voxels.signals.shape[1], range_ppm)
     items = dict(enumerate(zip(voxels.signals, _shifts_hz(voxels, scan), strict=True)))
     fits = list(parallel_map(_fit, items, design, "Fitting").values())
