@@ -11,6 +11,7 @@ from .errors import Aborted, ClaretWarning, InputError, PluginError
 from .registry import installed
 from .report.study_report import write_report
 from .runtime.settings import Monitor, using
+from .stats.logistic import fit_logistic
 from .stats.manager import StatsDataManager
 from .stats.rates import wilson_interval
 from .stats.results import (
@@ -35,7 +36,6 @@ from .suite.results.compare import compare_studies
 from .suite.study import Study
 from .suite.suite_file import load_suite, suite_from, suite_path
 from .suite.train_test_suite import TrainTestSuite
-from .suite.training.calibration import fit_logistic
 from .suite.training.fitting import Fit, Recipe, fit_classifier
 from .suite.training.trained import TrainedClassifier
 from .suite.tuned_step import tuned

@@ -35,7 +35,14 @@ _POOLING_COSTS = 0.05
 
 @attrs.frozen(eq=False)
 class Recipe:
-    """How to tune and decide."""
+    """How to tune and decide.
+
+    Attributes:
+        metric: The statistic that picks among the candidates.
+        inner_folds: Folds for tuning and calibration, at most.
+        positive: The number of the positive class.
+        class_weights: (classes,) weights in fitting and in the calls; equal by default.
+    """
 
     metric: Statistic = attrs.field(factory=Auc)
     inner_folds: int = 5
@@ -45,6 +52,8 @@ class Recipe:
     class_weights: Array | None = None
     sensitivity: float | None = None
     """Set the threshold so that held-out rows of the positive class are found at this rate."""
+    only_lower: bool = False
+    """Move the threshold for `sensitivity` only if too few would be found without."""
 
     def weights(self, samples: Samples) -> Array:
         """One per class."""
@@ -56,7 +65,13 @@ class Recipe:
 
 @attrs.frozen(eq=False)
 class Fit:
-    """The trained classifier, the parameter values that won, and how all candidates did."""
+    """What `fit_classifier` returns.
+
+    Attributes:
+        trained: The classifier, ready to predict.
+        chosen: The parameter values that won.
+        tuning: How all candidates did.
+    """
 
     trained: TrainedClassifier
     chosen: Mapping[str, Any]
@@ -155,9 +170,14 @@ def tune_and_fit(
 
 def calibrate_held_out(scores: Array, samples: Samples, recipe: Recipe) -> DecisionRule:
     """The rule for scores that are in the order of `Fit.held_out_evidence` on these samples."""
+    truth = _without_features(samples).take(held_out_order(samples, recipe))
+    return _rule(scores, truth, recipe, recipe.weights(samples))
+
+
+def held_out_order(samples: Samples, recipe: Recipe) -> Array:
+    """The numbers of the samples that the rows of `Fit.held_out_evidence` belong to."""
     splits = _inner_splits(samples, recipe)
-    rows = np.concatenate([split.test for split in splits] or [np.arange(len(samples))])
-    return _rule(scores, _without_features(samples).take(rows), recipe, recipe.weights(samples))
+    return np.concatenate([split.test for split in splits] or [np.arange(len(samples))])
 
 
 def _failures(
@@ -263,7 +283,8 @@ def _rule(scores: Array, truth: Samples, recipe: Recipe, weights: Array) -> Deci
         found = np.cumsum(truth.weights[labels == recipe.positive][order])
         # A new row ranks among these as one more of them, so the share is taken of n + 1.
         enough = np.searchsorted(found, recipe.sensitivity * (found[-1] + found[-1] / len(found)))
-        weights[recipe.positive] *= needed[order[min(int(enough), len(order) - 1)]] * 1.000001
+        factor = needed[order[min(int(enough), len(order) - 1)]] * 1.000001
+        weights[recipe.positive] *= max(factor, 1) if recipe.only_lower else factor
     return DecisionRule(calibration, weights)
 
 

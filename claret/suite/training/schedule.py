@@ -20,8 +20,14 @@ Outcomes = dict[tuple[str, str, int, int], FoldOutcome | str]
 """By task, classifier, fold and repeat."""
 
 
-def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outcomes:
-    """Test on every fold and refit on all rows. After a test set, the refit does not tune again."""
+def run_jobs(
+    managers: Mapping[str, ClassifierManager], tune_once: bool, refit: bool = True
+) -> Outcomes:
+    """Test on every fold and refit on all rows. After a test set, the refit does not tune again.
+
+    Without `refit` only the folds are run, as part of other work that reports the progress.
+    """
+    final = [(ALL_ROWS, 0)] if refit else []
     outcomes: Outcomes = {}
     entries = [
         (task, name)
@@ -32,6 +38,7 @@ def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outc
 
     def run(stage: str, jobs: Iterable[FoldJob]) -> None:
         keyed = {_key(job): job for job in jobs}
+        stage = stage if refit else ""
         for key, outcome in (parallel_map(_run, keyed, managers, stage) if keyed else {}).items():
             done = keyed[key]
             outcomes[done.task, done.classifier, done.fold, done.repeat] = outcome
@@ -47,17 +54,18 @@ def run_jobs(managers: Mapping[str, ClassifierManager], tune_once: bool) -> Outc
     def folds(task: str) -> list[tuple[int, int]]:
         design = managers[task].design
         held_out = list(product(range(len(design.fold_names)), range(design.repeats)))
-        return held_out if has_test_set(task) else [(ALL_ROWS, 0), *held_out]
+        return held_out if has_test_set(task) else [*final, *held_out]
 
     if tune_once:
         run("Tuning", (FoldJob(task, name, FIRST_FOLD_TUNING) for task, name in entries))
     jobs = [job(*each, *fold, FIRST_FOLD_TUNING) for each in entries for fold in folds(each[0])]
     # All classifiers take a fold in turn, while its preprocessed rows are still at hand.
     run("Training", sorted(jobs, key=lambda job: (job.task, job.repeat, job.fold)))
-    run("Refitting", (job(*each, ALL_ROWS, 0, 0) for each in entries if has_test_set(each[0])))
+    tested = [each for each in entries if refit and has_test_set(each[0])]
+    run("Refitting", (job(*each, ALL_ROWS, 0, 0) for each in tested))
     for task, manager in managers.items():
         for name, ensemble in manager.ensembles.items():
-            for fold, repeat in dict.fromkeys([(ALL_ROWS, 0), *folds(task)]):
+            for fold, repeat in dict.fromkeys([*final, *folds(task)]):
                 members = {each: outcomes[task, each, fold, repeat] for each in ensemble.members}
                 combined = _combine(manager, FoldJob(task, name, fold, None, repeat), members)
                 outcomes[task, name, fold, repeat] = combined

@@ -49,7 +49,13 @@ class DecisionRule:
 
 @attrs.frozen(eq=False)
 class TrainedClassifier:
-    """Fitted preprocessors, model and calibration. `claret.io.save` stores it."""
+    """Fitted preprocessors, model and calibration. `claret.io.save` stores it.
+
+    Attributes:
+        steps: The fitted preprocessors, in their order.
+        classifier: With the parameter values that won.
+        rule: From scores to probabilities and calls.
+    """
 
     layout: Block
     """The channels that it takes, with no rows."""
@@ -61,8 +67,13 @@ class TrainedClassifier:
 
     def scores(self, features: Array) -> Array:
         """The classifier's own (rows, classes) scores."""
-        block = apply(self.steps, attrs.evolve(self.layout, values=np.asarray(features, float)))
-        return one_vs_all.score(self.classifier, self.models, block.values, len(self.rule.weights))
+        prepared = self.preprocessed(features)
+        return one_vs_all.score(self.classifier, self.models, prepared, len(self.rule.weights))
+
+    def preprocessed(self, features: Array) -> Array:
+        """The rows as the models get them."""
+        block = attrs.evolve(self.layout, values=np.asarray(features, float))
+        return apply(self.steps, block).values
 
     def probabilities(self, features: Array) -> Array:
         """(rows, classes)."""

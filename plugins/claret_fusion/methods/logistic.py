@@ -1,37 +1,10 @@
-"""Logistic regression, and the two baselines that are no more than that."""
+"""Logistic regression under the prior w ~ N(0, I), and the two baselines that are only that."""
 
 import attrs
 import numpy as np
-from scipy.special import expit
 
-from claret import Array
-from claret.runtime import check_abort
+from claret import Array, fit_logistic
 from claret_fusion.methods.binary_problems import BinaryFuser, BinaryProblem, BinarySolution
-
-
-def fit_logistic(
-    features: Array, targets: Array, weights: Array, start: Array | None = None
-) -> Array:
-    """The most probable w for soft targets under w ~ N(0, I), by Newton's method."""
-
-    def loss(w: Array) -> float:
-        scores = features @ w
-        return float(weights @ (np.logaddexp(0, scores) - targets * scores) + w @ w / 2)
-
-    w = np.zeros(features.shape[1]) if start is None else start
-    current = loss(w)
-    for _ in range(100):
-        check_abort()
-        chance = expit(features @ w)
-        gradient = (weights * (chance - targets)) @ features + w
-        scaled = features * np.sqrt(weights * chance * (1 - chance))[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + np.eye(len(w)), gradient)
-        if step @ gradient < 1e-8 * (1 + current):
-            break
-        while (trial := loss(w - step)) > current:
-            step /= 2
-        w, current = w - step, trial
-    return w
 
 
 def calibrated(problem: BinaryProblem, w: Array, targets: Array) -> Array:

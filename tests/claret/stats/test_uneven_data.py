@@ -107,9 +107,17 @@ def test_wilsons_interval_is_that_of_statsmodels(hits):
 def test_the_logistic_fit_is_that_of_statsmodels():
     x, labels, patients = uneven(3)
     model = sm.GLM(labels, sm.add_constant(-x), sm.families.Binomial(), freq_weights=patients + 1)
-    scores = np.column_stack([0 * x, -x])
-    slopes, offsets = claret.fit_logistic(scores, np.eye(2)[labels], patients + 1, -np.inf, 1e3)
-    assert [offsets[1] - offsets[0], slopes[1]] == pytest.approx(model.fit().params, abs=1e-4)
+    found = claret.fit_logistic(sm.add_constant(-x), labels, patients + 1, prior_deviation=np.inf)
+    assert found == pytest.approx(model.fit().params, abs=1e-6)
+
+
+def test_the_logistic_fit_of_several_classes_is_that_of_statsmodels():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=200)
+    design = sm.add_constant(rng.normal(size=(200, 2)) + labels[:, None] / 2)
+    found = claret.fit_logistic(np.array([design] * 3), np.eye(3)[labels], prior_deviation=np.inf)
+    peer = sm.MNLogit(labels, design).fit(disp=False).params.T
+    np.testing.assert_allclose(found[1:] - found[0], peer, atol=1e-5)
 
 
 def test_the_best_of_many_must_beat_guessing_more_clearly_than_one_alone():
