@@ -23,6 +23,8 @@ class Classifier(Component):
     """Whether `fit` heeds the rows' weights. If not, it gets rows drawn by them. None: try it."""
     tuning_tolerance: ClassVar[float] = 1e-6
     """How far `held_out_scores` may be from fitting and scoring: RMS error over the spread."""
+    costly_grid: ClassVar[bool] = False
+    """If true, a suite's folds stop tuning the candidates that can no longer win."""
 
     @abstractmethod
     def fit(self, samples: Samples, rng: Generator) -> Any:

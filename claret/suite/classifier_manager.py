@@ -137,7 +137,8 @@ class ClassifierManager:
             return FoldOutcome(chosen, tuning, time.perf_counter() - start)
         if job.settled is not None:
             parameters = parameters.settled(job.settled)
-        fit = tune_and_fit(parameters, training, self.recipe, features)
+        is_reported = job.fold == ALL_ROWS or len(self.design.fold_names) == 1
+        fit = tune_and_fit(parameters, training, self.recipe, features, whole_grid=is_reported)
         trained, predictions, final = fit.trained, None, None
         if job.fold == ALL_ROWS:
             reason = contender.classifier.why_unsavable()

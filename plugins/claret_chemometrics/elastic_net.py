@@ -37,6 +37,7 @@ class ElasticNet(Classifier):
 
     binary_only = True
     uses_weights = True
+    costly_grid = True
 
     penalty: float = parameter(
         0.1, "λ, as a share of the λ that leaves no feature", grid=_PENALTIES, above=0

@@ -40,6 +40,6 @@ def claret_stored_classes() -> dict[str, str]:
         "LinearModel": "claret_classifiers.linear:LinearModel",
         "Gaussians": "claret_classifiers.naive_bayes:Gaussians",
         "FittedEstimator": "claret_classifiers.scikit.storage:FittedEstimator",
-        "Machines": "claret_classifiers.svm.libsvm_bridge:Machines",
+        "Machines": "claret_classifiers.svm.rbf:Machines",
         "RbfModel": "claret_classifiers.svm.rbf:RbfModel",
     }

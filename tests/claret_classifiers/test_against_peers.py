@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import claret
+from claret_classifiers.svm.rbf import RbfSvm
 from tests.simulation import spectra
 
 SHAPES = [(300, 12, 2), (300, 12, 4), (60, 150, 2)]
@@ -124,3 +125,18 @@ def test_constant_channels_copies_and_units_change_little(name):
     assert ours == pytest.approx(expected, abs=0.03) and ours > 0.7
     blank = claret.fit_classifier(classifier, claret.Samples.of(x * 0, y)).trained
     assert blank.probabilities(new[:1] * 0)[0, 1] == pytest.approx(y.mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rbf_tuning_solves_libsvms_problem(seed):
+    rng = np.random.default_rng(seed)
+    x, y, _, _ = data(int(rng.integers(40, 300)), int(rng.integers(2, 40)), int(rng.integers(2, 5)))
+    x[1::7] = x[:-1:7]  # copies of rows, some in another class
+    samples = claret.Samples.of(x, y)
+    samples = attrs.evolve(samples, weights=rng.uniform(0.2, 3, len(y)))
+    split = claret.Split(np.flatnonzero(np.arange(len(y)) % 4), np.arange(0, len(y), 4))
+    grid = [RbfSvm(C=c, gamma=gamma) for c in (100, 0.1, 3) for gamma in (0.02, 1.0)]
+    (tuned,) = grid[0].held_out_scores(samples, [split], grid, rng)
+    for each, scores in zip(grid, tuned, strict=True):
+        expected = each.score(each.fit(samples.take(split.train), rng), x[split.test])
+        np.testing.assert_allclose(scores, expected, atol=0.02)

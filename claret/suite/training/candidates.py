@@ -114,15 +114,15 @@ def recording(errors: dict[int, Exception], candidate: int) -> Iterator[None]:
 
 
 def of_working_candidates(
-    work: Callable[[list[int]], list[Array]], numbers: list[int], errors: dict[int, Exception]
+    work: Callable[[list[int]], dict[int, Array]], numbers: list[int], errors: dict[int, Exception]
 ) -> dict[int, Array]:
     """`work` on all candidates at once or, if that fails, on each alone. Fills in `errors`."""
     if not numbers:
         return {}
     with recording({} if len(numbers) > 1 else errors, numbers[0]):
-        return dict(zip(numbers, work(numbers), strict=True))
-    found = {}
+        return work(numbers)
+    found: dict[int, Array] = {}
     for number in numbers if len(numbers) > 1 else ():
         with recording(errors, number):
-            (found[number],) = work([number])
+            found |= work([number])
     return found

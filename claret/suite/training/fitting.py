@@ -17,8 +17,7 @@ from claret.runtime import check_abort, current, generator
 from claret.stats.auc import Auc
 from claret.suite.data.folds import inner_splits
 from claret.suite.parameter_manager import ClassifierParameterManager, Tuning, plain
-from claret.suite.preprocessor_manager import Chain
-from claret.suite.training import one_vs_all
+from claret.suite.training import one_vs_all, race
 from claret.suite.training.calibration import Calibration
 from claret.suite.training.candidates import (
     FoldFeatures,
@@ -111,47 +110,53 @@ def tune_and_fit(
     samples: Samples,
     recipe: Recipe | None = None,
     features: FoldFeatures | None = None,
+    whole_grid: bool = True,
 ) -> Fit:
-    """`fit_classifier` without the warnings, for a suite, which gathers them from all folds."""
+    """`fit_classifier` without the warnings, for a suite, which gathers them from all folds.
+
+    Without `whole_grid`, candidates that cannot win may be stopped early, and get no merit.
+    """
     if isinstance(classifier, Classifier):
         classifier = ClassifierParameterManager(classifier)
     recipe, base = recipe or Recipe(), classifier.classifier
     features = features or FoldFeatures(tuple(base.preprocessors()), Block(samples.features[:0]))
     class_weights, truth = recipe.weights(samples), _without_features(samples)
-    samples = attrs.evolve(samples, weights=samples.weights * class_weights[samples.labels])
-    prepared = PreparedSamples(features, samples)
+    weights = samples.weights * class_weights[samples.labels]
+    prepared = PreparedSamples(features, attrs.evolve(samples, weights=weights))
     options = prepared.options(classifier, errors := dict[int, Exception]())
     splits = _inner_splits(samples, recipe)
     if not splits:
         options = [options[len(options) // 2]]
         splits = [Split(np.arange(len(samples)), np.arange(len(samples)))]
-    combinations, rng, scores = (
-        [option.values for option in options],
-        generator("tuning"),
-        dict[int, Array](),
-    )
-    drawn = False
+    combinations, rng = [option.values for option in options], generator("tuning")
+    held_out = truth.take(np.concatenate([split.test for split in splits]))
+    fold_of = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+    racing = base.costly_grid and not whole_grid and len(splits[0].test) >= race.FEWEST_ROWS
+    scores, drawn, sign = dict[int, Array](), False, 1 if recipe.metric.higher_is_better else -1
+
+    def merit(scores: Array, rows: Array) -> float:
+        return sign * _merit(scores, held_out.take(rows), fold_of[rows], recipe, class_weights)
+
+    def scores_of(numbers: list[int], some: Sequence[Split]) -> list[Array]:
+        candidates, chain = [options[n].classifier for n in numbers], options[numbers[0]].chain
+        by_split = prepared.held_out_scores(candidates, chain, some, drawn, rng)
+        return [np.concatenate(each) for each in zip(*by_split, strict=True)]
+
+    def tune(numbers: list[int]) -> dict[int, Array]:
+        if racing:
+            return race.race(numbers, splits, held_out.patients, scores_of, merit)
+        return dict(zip(numbers, scores_of(numbers, splits), strict=True))
 
     for chain, group in groupby(range(len(options)), lambda number: options[number].chain):
         numbers = [number for number in group if number not in errors]
         if numbers and not scores:
             drawn = needs_drawn_rows(options[numbers[0]].classifier, prepared.training(chain)[1])
-
-        def held_out_scores(
-            some: list[int], chain: Chain = chain, drawn: bool = drawn
-        ) -> list[Array]:
-            candidates = [options[number].classifier for number in some]
-            by_split = prepared.held_out_scores(candidates, chain, splits, drawn, rng)
-            return [np.concatenate(each) for each in zip(*by_split, strict=True)]
-
-        scores |= of_working_candidates(held_out_scores, numbers, errors)
-    held_out = truth.take(np.concatenate([split.test for split in splits]))
-    fold_of = np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+        scores |= of_working_candidates(tune, numbers, errors)
     merits = np.full(len(options), np.nan)
     for number, each in scores.items():
         merits[number] = _merit(each, held_out, fold_of, recipe, class_weights)
 
-    for best in _best_first(merits if recipe.metric.higher_is_better else -merits):
+    for best in _best_first(sign * merits):
         check_abort()
         if best in scores:
             with recording(errors, best):
@@ -160,6 +165,8 @@ def tune_and_fit(
                 models = one_vs_all.fit(options[best].classifier, training, generator("fit"))
                 break
     else:
+        if racing:  # one that was stopped may still work
+            return tune_and_fit(classifier, samples, recipe, features)
         raise next(iter(errors.values()))
     rule = _rule(scores[best], held_out, recipe, class_weights)
     trained = TrainedClassifier(features.layout, steps, options[best].classifier, models, rule)
@@ -205,18 +212,18 @@ def tune_by_own_estimate(
     options = prepared.options(parameters, failed)
     combinations = [option.values for option in options]
 
-    def estimated_errors(numbers: list[int]) -> list[Array]:
+    def estimated_errors(numbers: list[int]) -> dict[int, Array]:
         some = [options[number].classifier for number in numbers]
         samples = prepared.training(options[numbers[0]].chain)[1]
         problems = one_vs_all.problems(parameters.classifier, samples)
         estimates = [[each.self_estimate(problem, rng) for problem in problems] for each in some]
         if not np.isnan(own := np.array(estimates, float).mean(axis=1)).any():
-            return list(own)
+            return dict(zip(numbers, own, strict=True))
         splits = inner_splits(samples.labels, np.arange(len(samples)), 10, rng)
         scores = one_vs_all.held_out_scores(samples, splits, some, rng)
         calls = np.concatenate(scores, axis=1).argmax(axis=2)
         labels = np.concatenate([samples.labels[split.test] for split in splits])
-        return list((calls != labels).mean(axis=1))
+        return dict(zip(numbers, (calls != labels).mean(axis=1), strict=True))
 
     found: dict[int, Array] = {}
     for _, group in groupby(range(len(options)), lambda number: options[number].chain):

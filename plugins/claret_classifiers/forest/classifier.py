@@ -25,6 +25,7 @@ class Forest(Classifier):
     """
 
     uses_weights = True
+    costly_grid = True
 
     trees: int = parameter(100, "How many trees", minimum=1, maximum=10_000)
     mtry: int = parameter(8, "Channels tried at each node", grid=(4, 8, 16), minimum=1)

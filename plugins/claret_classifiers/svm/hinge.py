@@ -43,33 +43,26 @@ def _newton(
 ) -> None:
     """Aᵀα⁺ and A_JᵀA_J are updated by the rows that changed, which soon are few."""
     rows, size = signed.shape
-    pull, gram, hessian = np.zeros(size), np.zeros((size, size)), np.empty((size, size))
-    raw, clipped, free = np.empty(rows), np.zeros(rows), np.zeros(rows, np.bool_)
-    entering, leaving = np.empty(rows, np.int64), np.empty(rows, np.int64)
+    pull, gram, in_gram = np.zeros(size), np.zeros((size, size)), np.zeros(rows, np.int8)
+    raw, clipped, free = np.empty(rows), np.zeros(rows), np.zeros(rows, np.int8)
     for _ in range(200):
-        entered = left = 0
+        count = 0
         for i in range(rows):
             raw[i] = multipliers[i] + stiffness * (1 - margins[i])
+            free[i] = 0 < raw[i] < costs[i]
+            count += free[i]
             change = min(max(raw[i], 0.0), costs[i]) - clipped[i]
             if change != 0:
                 clipped[i] += change
                 for j in range(size):
                     pull[j] += change * signed[i, j]
-            if free[i] != (0 < raw[i] < costs[i]):
-                free[i] = not free[i]
-                entering[entered], leaving[left] = i, i
-                entered, left = entered + free[i], left + (not free[i])
-        _add_outer_products(gram, signed, entering[:entered], 1.0)
-        _add_outer_products(gram, signed, leaving[:left], -1.0)
-
         descent = np.empty(size)
         for j in range(size):
-            is_weight = j < size - 1
-            descent[j] = pull[j] - solution[j] * is_weight
-            for k in range(size):
-                hessian[j, k] = stiffness * gram[j, k]
-            hessian[j, j] += is_weight + 1e-9 * (hessian[j, j] + stiffness)
-        step = _solve(np.linalg.cholesky(hessian), descent)
+            descent[j] = pull[j] - solution[j] * (j < size - 1)
+        if 0 < count < 0.8 * size:
+            step = _step_by_rows(_chosen(signed, free, 1), stiffness, descent)
+        else:
+            step = _step_by_channels(signed, free, gram, in_gram, stiffness, descent)
         moves = signed @ step
         along, square = float(solution[:-1] @ step[:-1]), float(step[:-1] @ step[:-1])
         length = _line_search(raw, moves, costs, stiffness, along, square)
@@ -84,30 +77,70 @@ def _newton(
 
 
 @kernel
-def _add_outer_products(gram: Array, signed: Array, rows: Array, sign: float) -> None:
-    if len(rows):
-        chosen = np.empty((len(rows), len(gram)))
-        for n in range(len(rows)):
-            for j in range(len(gram)):
-                chosen[n, j] = signed[rows[n], j]
-        products = chosen.T @ chosen
-        for j in range(len(gram)):
-            for k in range(len(gram)):
-                gram[j, k] += sign * products[j, k]
+def _chosen(signed: Array, marks: Array, mark: int) -> Array:
+    """The rows with this mark."""
+    count = 0
+    for i in range(len(marks)):
+        count += marks[i] == mark
+    chosen, count = np.empty((count, signed.shape[1])), 0
+    for i in range(len(marks)):
+        if marks[i] == mark:
+            for j in range(signed.shape[1]):
+                chosen[count, j] = signed[i, j]
+            count += 1
+    return chosen
 
 
 @kernel
+def _step_by_channels(
+    signed: Array, free: Array, gram: Array, in_gram: Array, stiffness: float, descent: Array
+) -> Array:
+    """Newton's step. `gram` is A_JᵀA_J for the rows `in_gram`, and then for the `free` ones."""
+    size, changes, hessian = len(gram), np.empty_like(free), np.empty_like(gram)
+    for i in range(len(free)):
+        changes[i], in_gram[i] = free[i] - in_gram[i], free[i]
+    entering, leaving = _chosen(signed, changes, 1), _chosen(signed, changes, -1)
+    gained, lost = entering.T @ entering, leaving.T @ leaving
+    for j in range(size):
+        for k in range(size):
+            gram[j, k] += gained[j, k] - lost[j, k]
+            hessian[j, k] = stiffness * gram[j, k]
+        hessian[j, j] += (j < size - 1) + 1e-9 * (hessian[j, j] + stiffness)
+    return _solve(np.linalg.cholesky(hessian), descent)
+
+
+@kernel
+def _step_by_rows(chosen: Array, stiffness: float, descent: Array) -> Array:
+    """The same step by Woodbury's identity, for fewer free rows than channels.
+
+    That inverts I + σ A_JᵀA_J. Sherman and Morrison's formula then takes the 1 off the offset.
+    """
+    products, sides = chosen @ chosen.T, np.empty(len(chosen))
+    for n in range(len(chosen)):
+        products[n, n] += 1 / stiffness + 1e-12 * products[n, n]
+        sides[n] = chosen[n, -1]
+    lower = np.linalg.cholesky(products)
+    step, lost = chosen.T @ _solve(lower, chosen @ descent), chosen.T @ _solve(lower, sides)
+    share = (descent[-1] - step[-1]) / lost[-1]
+    for j in range(len(step)):
+        step[j] = descent[j] - step[j] - share * lost[j]
+    step[-1] += share
+    return step
+
+
+@kernel(fastmath=True)
 def _solve(lower: Array, target: Array) -> Array:
     """x with L Lᵀ x = target."""
     x = target.copy()
     for j in range(len(x)):
+        known = 0.0
         for k in range(j):
-            x[j] -= lower[j, k] * x[k]
-        x[j] /= lower[j, j]
+            known += lower[j, k] * x[k]
+        x[j] = (x[j] - known) / lower[j, j]
     for j in range(len(x) - 1, -1, -1):
-        for k in range(j + 1, len(x)):
-            x[j] -= lower[k, j] * x[k]
-        x[j] /= lower[j, j]
+        x[j] = own = x[j] / lower[j, j]
+        for k in range(j):
+            x[k] -= lower[j, k] * own
     return x
 
 

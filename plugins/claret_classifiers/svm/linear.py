@@ -16,6 +16,7 @@ class LinearSvm(LinearClassifier):
     """Hinge loss on standardized features; more than two classes go one against all."""
 
     tuning_tolerance = 0.02
+    costly_grid = True
 
     C: float = parameter(1.0, "Slack penalty", grid=logarithmic(1e-4, 100), above=0)
 
