@@ -9,7 +9,7 @@ from .base.statistic import Statistic
 from .base.storage import Archive, LoadFunctor, SaveFunctor
 from .errors import Aborted, ClaretWarning, InputError, PluginError
 from .registry import installed
-from .report.study_report import write_report
+from .report.writing import write_report
 from .runtime.settings import Monitor, using
 from .stats.logistic import fit_logistic
 from .stats.manager import StatsDataManager
@@ -39,6 +39,7 @@ from .suite.train_test_suite import TrainTestSuite
 from .suite.training.fitting import Fit, Recipe, fit_classifier
 from .suite.training.trained import TrainedClassifier
 from .suite.tuned_step import tuned
+from .suite.validation import Validation, validate
 
 __all__ = [
     "Aborted",
@@ -91,6 +92,7 @@ __all__ = [
     "TrainTestSuite",
     "TrainedClassifier",
     "Transform",
+    "Validation",
     "Whitening",
     "auc",
     "compare_studies",
@@ -109,6 +111,7 @@ __all__ = [
     "suite_path",
     "tuned",
     "using",
+    "validate",
     "wilson_interval",
     "write_report",
 ]

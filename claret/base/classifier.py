@@ -21,6 +21,8 @@ class Classifier(Component):
     """If true, its `preprocessors` replace the suite's instead of following them."""
     uses_weights: ClassVar[bool | None] = None
     """Whether `fit` heeds the rows' weights. If not, it gets rows drawn by them. None: try it."""
+    importance_title: ClassVar[str] = ""
+    """The name of its `importances`, such as VIP, if a report should show them as they are."""
     tuning_tolerance: ClassVar[float] = 1e-6
     """How far `held_out_scores` may be from fitting and scoring: RMS error over the spread."""
     costly_grid: ClassVar[bool] = False
@@ -69,6 +71,14 @@ class Classifier(Component):
     def importances(self, model: Any) -> Array | None:
         """How much the model relies on each channel. Without this, channels are permuted."""
         return None
+
+    def projection(self, model: Any, features: Array) -> Array | None:
+        """(rows, 2) places in a score plot, on axes that mean the same for every fold's model."""
+        return None
+
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        """By parameter, the largest value that data of this size allows. Reports show no more."""
+        return {}
 
     def self_estimate(self, samples: Samples, rng: Generator) -> float | None:
         """An error estimate that needs no folds (out-of-bag, GCV), for ``tuning = "thesis"``."""

@@ -13,7 +13,7 @@ from claret.base.statistic import Statistic
 
 @attrs.frozen
 class Comparison:
-    """The first classifier's metric less the second's, its 95% interval and the two-sided p."""
+    """The `difference` in a `metric`, first less second, its 95% `interval` and two-sided `p`."""
 
     metric: str
     difference: float

@@ -37,7 +37,19 @@ def logarithmic(start: float, stop: float, factor: float = 10) -> tuple[float, .
 
 @attrs.frozen
 class Parameter:
-    """The declaration of one field, for validation, tuning, help texts and forms."""
+    """The declaration of one field, for validation, tuning, help texts and forms.
+
+    Attributes:
+        name: The field's.
+        type: Its annotation.
+        default: Its value where none is given.
+        help: A sentence for users.
+        grid: The values to try in tuning.
+        minimum: The least value allowed.
+        above: What the value must exceed.
+        maximum: The largest value allowed.
+        command: The command of which it is an option, if any.
+    """
 
     name: str
     type: Any
@@ -75,9 +87,19 @@ def parameter(
     maximum: float | None = None,
     command: str | None = None,
 ) -> Any:
-    """Declare a field. One with a `grid` is tuned unless the user sets it.
+    """Declare a field of a component.
 
-    A data source's field with `command` ``"train"`` or ``"predict"`` is an option of that command.
+    Args:
+        default: Its value where none is given.
+        help: A sentence for users.
+        grid: The values to try. A field that has some is tuned unless the user sets it.
+        minimum: The least value allowed.
+        above: What the value must exceed.
+        maximum: The largest value allowed.
+        command: ``"train"`` or ``"predict"`` makes a data source's field an option of that.
+
+    Returns:
+        An attrs field.
     """
     limits = {"minimum": minimum, "above": above, "maximum": maximum}
     declared = {"help": help, "grid": tuple(grid), "command": command, **limits}
@@ -173,5 +195,14 @@ class Component(ABC):
 
 
 def create(kind: str, name: str, /, **values: Any) -> Any:
-    """Make a registered component: ``create("classifier", "forest", trees=500)``."""
+    """Make a registered component: ``create("classifier", "forest", trees=500)``.
+
+    Args:
+        kind: Such as ``classifier``, ``preprocessor`` or ``statistic``.
+        name: As ``claret plugins list`` shows it.
+        **values: Its parameters.
+
+    Returns:
+        An instance of the registered class.
+    """
     return installed().load(kind, name)().replace(**values)

@@ -12,7 +12,14 @@ Array = NDArray[Any]
 
 @attrs.frozen(eq=False)
 class Block:
-    """One scan or table: a row per voxel or sample, a column per channel."""
+    """One scan or table: a row per voxel or sample, a column per channel.
+
+    Attributes:
+        values: (rows, channels).
+        axis_unit: The unit of `axis`.
+        meta: What else the data source knows, such as the dwell time.
+        name: What to call the block in messages.
+    """
 
     values: Array
     channels: tuple[str, ...] = ()
@@ -30,6 +37,8 @@ class Block:
     """Each row's patient; None if the rows are independent."""
     folds: Array | None = None
     """Each row's fold name, where the user gives the folds."""
+    covariates: Mapping[str, Array] = attrs.field(factory=dict)
+    """By name, every row's age, site or the like: floats with NaN, or text with "", for gaps."""
 
     def with_values(
         self,
@@ -51,6 +60,7 @@ class Block:
             positions=None if self.positions is None else self.positions[rows],
             patients=None if self.patients is None else self.patients[rows],
             folds=None if self.folds is None else self.folds[rows],
+            covariates={name: values[rows] for name, values in self.covariates.items()},
         )
 
 
@@ -65,7 +75,9 @@ class Samples:
     patients: Array
     """Patient numbers. Rows with the same number are not independent."""
     weights: Array
+    """How much each row counts, with a mean of about 1."""
     n_classes: int
+    """How many classes the task has."""
 
     @classmethod
     def of(
@@ -127,7 +139,7 @@ def patient_weights(labels: Array, patients: Array) -> Array:
 
 @attrs.frozen(eq=False)
 class Split:
-    """Row numbers to train on and to hold out. No patient is on both sides."""
+    """Row numbers to `train` on and to `test` on. No patient is on both sides."""
 
     train: Array
     test: Array

@@ -24,6 +24,7 @@ class Predictions:
     decisions: Array
     """The predicted class numbers."""
     patients: Array
+    """Each row's patient number."""
     folds: Array
     """The fold that held each row out; all 0 for a separate test set."""
     positive: int
@@ -53,9 +54,25 @@ class Predictions:
         """The patients, numbered from 0 without gaps."""
         return np.unique(self.patients, return_inverse=True)[1]
 
+    def patients_by_class(self) -> tuple[int, ...]:
+        """How many patients have rows of each class."""
+        return tuple(len(np.unique(self.patients[self.labels == k])) for k in range(self.n_classes))
+
     def take(self, rows: Array) -> "Predictions":
         """Some of the rows."""
         return attrs.evolve(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
+
+    def against_rest(self, label: int) -> "Predictions":
+        """As two classes: all others, and this one as the positive."""
+        score, share = self.scores[:, label], self.probabilities[:, label]
+        return attrs.evolve(
+            self,
+            labels=(self.labels == label).astype(int),
+            scores=np.column_stack([-score, score]),
+            probabilities=np.column_stack([1 - share, share]),
+            decisions=(self.decisions == label).astype(int),
+            positive=1,
+        )
 
     def by_fold(self) -> list["Predictions"]:
         """The rows of each fold."""

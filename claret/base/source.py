@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import attrs
+import numpy as np
 
 from claret.base.component import Component
 from claret.base.data import Array, Block
@@ -14,7 +15,13 @@ from claret.errors import InputError, listed
 
 @attrs.frozen(eq=False)
 class Answer:
-    """One task's result for every row of a block."""
+    """One task's result for every row of a block.
+
+    Attributes:
+        classifier: The name of the one that answered.
+        classes: Their names, in the order of the class numbers.
+        positive: The name of the positive class.
+    """
 
     classifier: str
     classes: tuple[str, ...]
@@ -48,7 +55,7 @@ class Answer:
 
 @attrs.frozen(eq=False)
 class BlockPrediction:
-    """A new block after the suite's shared preprocessors, and each task's answer."""
+    """A new `block` after the suite's shared preprocessors, and the `answers` by task."""
 
     block: Block
     answers: Mapping[str, Answer]
@@ -99,6 +106,21 @@ class DataSource(Component):
     def tabulate(self, prediction: BlockPrediction, task: str, memory: Any) -> Mapping[str, Any]:
         """One task's answer as the columns of `Study.predict`."""
         return prediction.answers[task].columns()
+
+    def for_validation(self, **options: Any) -> Self:
+        """This source as it reads a validation set, with the user's `options` for that set."""
+        return self.replace(**options)
+
+    def differences(self, blocks: Sequence[Block], memory: Any) -> Sequence[str]:
+        """Sentences on a validation set, given its labeled rows after the shared preprocessors.
+
+        Raise an `InputError` for a block that `memory` knows as training data.
+        """
+        return ()
+
+    def unanswered(self, block: Block, memory: Any) -> Array:
+        """Which of those rows a prediction would give no class. A validation counts them apart."""
+        return np.zeros(len(block.values), bool)
 
     def shareable(self, memory: Any) -> Any:
         """`memory` for a copy to pass on: without patients' names or values of single rows.

@@ -13,7 +13,7 @@ from claret.base.data import Array
 
 @attrs.frozen(eq=False)
 class Archive:
-    """A JSON text and the numeric arrays that it names, with keys such as ``tasks/class/0``."""
+    """A JSON `manifest` and the numeric `arrays` that it names by keys like ``tasks/class/0``."""
 
     manifest: str
     arrays: Mapping[str, Array]

@@ -7,13 +7,15 @@ import click
 from claret.cli.frame import Output, Summary, command
 from claret.cli.options import FURTHER_OUTPUT, INPUT
 from claret.cli.study_summary import study_summary
-from claret.report.study_report import write_report
+from claret.report.writing import write_report
 from claret.suite.study import Study
 
 
 @command(output="The HTML file.", report=False)
 @click.argument("study", type=INPUT)
-@click.option("--export", type=FURTHER_OUTPUT, help="A folder for the tables and the figures.")
+@click.option(
+    "--export", type=FURTHER_OUTPUT, help="A folder for the tables, figures and predictions."
+)
 def report(study: Path, out: Output, export: Path | None) -> Summary:
     """Write a STUDY's report as one page that works offline.
 

@@ -1,7 +1,7 @@
 """Data sources' parameters as options of ``train`` and ``predict``."""
 
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,13 +14,13 @@ from claret.registry import installed
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def source_options(command: str) -> Callable[[F], F]:
-    """Add the options of every installed source. Pass what they yield through `given`."""
+def source_options(command: str, only: Collection[str] | None = None) -> Callable[[F], F]:
+    """Add the options of every installed source, or `only` some. Pass them through `given`."""
     declared = {
         name: found
         for source in installed().working("source").values()
         for name, found in source.parameters().items()
-        if found.command == command
+        if found.command == command and (only is None or name in only)
     }
 
     def decorate(function: F) -> F:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from claret.cli.frame import Summary
-from claret.report import findings
+from claret.report import findings, plain_words
 from claret.stats.manager import HEADLINE
 from claret.suite.results import frames
 from claret.suite.study import Study
@@ -19,6 +19,11 @@ def study_summary(study: Study, written: Mapping[str, Path | None]) -> Summary:
             f"Task “{name}”",
             frames.overview(task)[columns].rename_axis(None).to_string(),
             f"Best: {task.winner.name}. {findings.against_guessing(task)}",
+            plain_words.headline(name, task, study.unit)[0],
+            *findings.confounders(task),
+            *findings.added_value(task),
+            *findings.permutations(task),
+            *findings.learning(task),
             *([findings.correction(task)] if len(task.classifiers) > 1 else []),
             *findings.against_others(task),
             findings.basis(task, study.unit),

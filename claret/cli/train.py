@@ -43,6 +43,12 @@ from claret.suite.suite_file import load_suite, suite_path
 @click.option("--metric", help="The statistic to tune and choose by.  [default: auc]")
 @click.option("--sensitivity", type=Number(), help="Set the threshold for this sensitivity.")
 @click.option("--per-patient", is_flag=True, default=None, help="Judge patients, not rows.")
+@click.option(
+    "--permutations", type=int, metavar="N", help="Repeat it all N times with shuffled classes."
+)
+@click.option(
+    "--learning-curve", is_flag=True, default=None, help="Train the best on fewer patients too."
+)
 @source_options("train")
 def train(
     data: Path,
@@ -70,6 +76,8 @@ def train(
         "repeats",
         "weighting",
         "keep_models",
+        "permutations",
+        "learning_curve",
     )
     changes = given({name: options.pop(name) for name in overrides})
     labeled = open_data(data, **given(options))

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from claret.base.data import Array
 from claret.base.predictions import Predictions
 from claret.report.style import color
-from claret.stats.per_patient import per_patient
 from claret.stats.roc import RocCurve
 from claret.stats.sites import within_site_weights
 from claret.suite.results.records import TaskResult
@@ -28,40 +27,43 @@ def panels(figure: Figure, count: int, per_row: int = 4) -> list[Any]:
     return [figure.add_subplot(rows, min(count, per_row), n + 1) for n in range(count)]
 
 
-def _judged(task: TaskResult, name: str) -> Predictions:
-    predictions = task.classifiers[name].predictions
-    return per_patient(predictions) if task.per_patient else predictions
+def weighted_rows(found: Predictions, label: int) -> tuple[Predictions, Array, Array] | None:
+    """The rows that a class's curves count, their membership and weights; None for one class."""
+    weights = within_site_weights(found, found.labels == label)
+    found, weights = found.take(weights > 0), weights[weights > 0]
+    member = found.labels == label
+    return (found, member, weights) if member.any() and not member.all() else None
+
+
+def thinned_roc(scores: Array, member: Array, weights: Array) -> RocCurve:
+    """With no more points than a figure shows."""
+    curve = RocCurve.of(scores, member, weights)
+    path = curve.false_positive_rate + curve.sensitivity
+    kept = np.unique(np.searchsorted(path, np.linspace(0, 2, _POINTS)).clip(0, len(path) - 1))
+    return RocCurve(curve.false_positive_rate[kept], curve.sensitivity[kept], curve.precision[kept])
 
 
 def draw_curves(figure: Figure, task: TaskResult) -> None:
     """ROC, precision–recall and calibration: per classifier or, for many classes, per class."""
     if len(task.classes) == 2:
         positive = task.classes.index(task.positive)
-        lines = [(name, _judged(task, name), positive) for name in task.classifiers]
+        lines = [(name, task.judged(name)[0], positive) for name in task.classifiers]
     else:
-        best = _judged(task, task.winner.name)
+        best = task.judged()[0]
         lines = [(name, best, k) for k, name in enumerate(task.classes)]
     roc, precision, calibration = figure.subplots(1, 3)
     drawn = {}
     for number, (name, found, k) in enumerate(lines):
-        weights = within_site_weights(found, found.labels == k)
-        found, weights = found.take(weights > 0), weights[weights > 0]
-        member = found.labels == k
-        if member.any() and not member.all():
+        if parts := weighted_rows(found, k):
+            found, member, weights = parts
             curve, style = (
-                RocCurve.of(found.scores[:, k], member, weights),
+                thinned_roc(found.scores[:, k], member, weights),
                 {"color": color(number)},
             )
-            path = curve.false_positive_rate + curve.sensitivity
-            kept = np.unique(
-                np.searchsorted(path, np.linspace(0, 2, _POINTS)).clip(0, len(path) - 1)
-            )
-            (drawn[name],) = roc.plot(
-                curve.false_positive_rate[kept], curve.sensitivity[kept], **style
-            )
-            precision.plot(curve.sensitivity[kept], curve.precision[kept], **style)
+            (drawn[name],) = roc.plot(curve.false_positive_rate, curve.sensitivity, **style)
+            precision.plot(curve.sensitivity, curve.precision, **style)
             calibration.plot(
-                *_reliability(found.probabilities[:, k], member, weights), ".-", **style
+                *reliability(found.probabilities[:, k], member, weights), ".-", **style
             )
     for axes, title, x, y in (
         (roc, "ROC", "1 − specificity", "Sensitivity"),
@@ -74,9 +76,10 @@ def draw_curves(figure: Figure, task: TaskResult) -> None:
     figure.legend(drawn.values(), map(short, drawn), loc="outside lower center", ncols=7)
 
 
-def _reliability(probabilities: Array, member: Array, weights: Array) -> tuple[Array, Array]:
-    """Mean probability and observed share in each tenth of the scale that has five rows."""
-    bins = np.minimum(probabilities * 10, 9).astype(int)
+def reliability(probabilities: Array, member: Array, weights: Array) -> tuple[Array, Array]:
+    """Mean probability and observed share in each part of the scale that has five rows."""
+    parts = 10 if len(member) > 500 else 5
+    bins = np.minimum(probabilities * parts, parts - 1).astype(int)
     rows, totals = np.bincount(bins), np.bincount(bins, weights)
     means = (
         np.bincount(bins, values * weights)[rows >= 5] / totals[rows >= 5]

@@ -1,8 +1,11 @@
 """A task's result in plain words, for the report's first screen and the terminal."""
 
 from claret.errors import listed
-from claret.stats.results import LimitCheck
+from claret.stats.results import Estimate, LimitCheck
 from claret.suite.results.records import TaskResult
+
+_FEWEST_TO_NAME = 10
+"""So many patients of one class in a subgroup are hardly chance."""
 
 
 def basis(task: TaskResult, unit: str) -> str:
@@ -60,6 +63,89 @@ def against_guessing(task: TaskResult) -> str:
             "classifiers could do as well by luck."
         )
     return "It is not shown to beat guessing: the data cannot rule out an AUC of 0.5."
+
+
+def chosen(task: TaskResult) -> str:
+    """Which model the figures are of."""
+    among = (
+        f", the best of {len(task.classifiers)} classifiers" if len(task.classifiers) > 1 else ""
+    )
+    instead = f" This copy predicts with {task.substitute}." if task.substitute else ""
+    return f"The model is {task.winner.name}{among}. {against_guessing(task)}{instead}"
+
+
+def confounders(task: TaskResult) -> list[str]:
+    """The covariates that are strongly linked to the class, and the subgroups of one class."""
+    if not (found := task.covariates):
+        return []
+    sentences = []
+    if found.linked:
+        each = listed(f"{name} (AUC {found.each[name].value:.2f} alone)" for name in found.linked)
+        sentences.append(f"The class is strongly linked to {each}.")
+    if one_class := [
+        f"{each.covariate} “{each.name}” ({sum(each.patients)} patients)"
+        for each in found.subgroups
+        if max(each.patients) == sum(each.patients) >= _FEWEST_TO_NAME
+    ]:
+        sentences.append(f"Only one class occurs in {listed(one_class)}.")
+    return [" ".join([*sentences, "The model may partly recognize that."])] if sentences else []
+
+
+def added_value(task: TaskResult) -> list[str]:
+    """What the features add to the covariates, if the study has any."""
+    if not (found := task.covariates) or found.alone.value is None or found.combined.value is None:
+        return []
+    lead = "add to" if found.adds else "are not shown to add to"
+    test = ""
+    if added := found.added:
+        test = f", a change of {Estimate(added.difference, added.interval)}, {_p(added.p)}"
+    return [
+        f"The features {lead} {listed(found.each)}: the AUC is {found.alone.value:.3f} without "
+        f"the features and {found.combined.value:.3f} with them{test}."
+    ]
+
+
+def permutations(task: TaskResult) -> list[str]:
+    """The permutation test's result, if the study has one."""
+    if not (test := task.permutation_test):
+        return []
+    count = len(test.shuffled)
+    as_good = round(test.p * (count + 1)) - 1
+    return [
+        f"With the classes shuffled by patient, {as_good:,} of {count:,} whole comparisons did "
+        f"as well: p = {test.p:.2g}."
+    ]
+
+
+def learning(task: TaskResult) -> list[str]:
+    """How the metric changed over the last doubling of the patients, if the study tried that."""
+    if not (points := task.learning_curve):
+        return []
+    last = points[-1]
+    half = min(points, key=lambda point: abs(point.patients - last.patients / 2))
+    if half is last or half.estimate.value is None or last.estimate.value is None:
+        return ["There are too few patients for a learning curve."]
+    return [
+        f"From {half.patients:.0f} to {last.patients:.0f} training patients, the "
+        f"{task.titles[task.metric]} goes from {half.estimate.value:.3f} to "
+        f"{last.estimate.value:.3f}. Another doubling usually gains less than the last one did."
+    ]
+
+
+def against_study(before: TaskResult, after: TaskResult) -> list[str]:
+    """The validation's AUC beside the study's."""
+    old, new = (task.winner.estimates["auc"] for task in (before, after))
+    if old.value is None or new.value is None:
+        return []
+    lower = new.interval and new.interval[1] < old.value
+    return [
+        f"The AUC is {new.value:.3f}, and was {old.value:.3f} in the study."
+        + (" Its whole interval lies below that: the model does worse here." if lower else "")
+    ]
+
+
+def _p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def against_others(task: TaskResult) -> list[str]:

@@ -1,5 +1,6 @@
 """How a study was done, in a form to publish."""
 
+import datetime
 from collections.abc import Iterator
 
 from claret.errors import listed
@@ -7,7 +8,14 @@ from claret.stats.per_patient import per_patient
 from claret.stats.student import TRAINING_INFLATION
 from claret.stats.verdict import training_factor
 from claret.suite.results.records import TaskResult
+from claret.suite.results.versions import versions
 from claret.suite.study import Study
+from claret.suite.validation import Validation
+
+_PROBABILITIES = (
+    "The calibration slope and intercept are from logistic regressions on the predicted log odds, "
+    "with sandwich variances over patients. Net benefit is that of Vickers and Elkin."
+)
 
 
 def methods_paragraph(study: Study) -> str:
@@ -16,18 +24,79 @@ def methods_paragraph(study: Study) -> str:
     texts = list(dict.fromkeys(tasks.values()))
     if len(texts) > 1:
         texts = [f"Task “{name}”: {text}" for name, text in tasks.items()]
-    versions = listed((f"{name} {version}" for name, version in study.versions.items()), 50)
+    packages = listed((f"{name} {version}" for name, version in study.versions.items()), 50)
     refit = "The final models were refitted on all data."
-    end = f"{refit} We used {versions}, with the seed {study.seed}."
+    day = f" on {study.date}" if study.date else ""
+    end = f"{refit} The analysis was run{day} with {packages}, and the seed {study.seed}."
     return " ".join([*texts, end])
 
 
+def validation_paragraph(validation: Validation) -> str:
+    """What was validated, on whom, and how."""
+    study, texts = validation.internal, []
+    for name, task in validation.external.tasks.items():
+        threshold = task.best.final.threshold
+        texts += [
+            f"For “{name}”, the {task.winner.name} model that was developed on "
+            f"{study.tasks[name].patients:,} patients was applied to {task.patients:,} others, "
+            "without refitting or recalibration"
+            + ("." if threshold is None else f", at its threshold of {threshold:.3g}."),
+            *_weights(task, study.unit),
+            *_intervals(task),
+        ]
+    trained = f" on {study.date}" if study.date else ""
+    return " ".join(
+        [
+            *dict.fromkeys(texts),
+            _PROBABILITIES,
+            f"The model was trained{trained} with CLARET {study.versions.get('claret', '')}, and "
+            f"validated on {datetime.date.today()} with CLARET {versions()['claret']}.",
+        ]
+    )
+
+
 def _of_task(task: TaskResult, study: Study) -> Iterator[str]:
+    yield _participants(task, study.unit)
     yield f"We compared {listed(task.classifiers, most=50)} by {task.titles[task.metric]},"
     yield _design(task)
     yield from _training(task, study)
     yield from _intervals(task)
     yield from _tests(task)
+    yield _PROBABILITIES
+    yield from _analyses(task)
+
+
+def _participants(task: TaskResult, unit: str) -> str:
+    rows = f"{task.rows:,} {unit}s of " if task.rows > task.patients else ""
+    counts = zip(task.best.predictions.patients_by_class(), task.classes, strict=True)
+    each = listed((f"{count:,} with “{name}”" for count, name in counts), 50)
+    which = "" if task.best.predictions.cross_validated else "in the test set, "
+    return (
+        f"The data were {rows}{task.patients:,} patients ({which}{each}), "
+        f"with {len(task.channels.axis):,} features."
+    )
+
+
+def _analyses(task: TaskResult) -> Iterator[str]:
+    if task.best.biomarkers:
+        yield (
+            "A feature's importance is the model's reliance on it, times the covariance of its "
+            "ranks with the class among held-out patients, summed over the first repeat's folds."
+        )
+    if task.covariates:
+        yield (
+            f"Ridge logistic regressions on {listed(task.covariates.each, 50)} (amounts with a "
+            "quadratic term) were fitted in the same folds, without and with the best classifier's "
+            "score from the inner folds. Their AUCs were compared by a jackknife t test."
+        )
+    if task.permutation_test:
+        yield (
+            f"The whole comparison, with new folds, tuning and the choice of the best, was run on "
+            f"{len(task.permutation_test.shuffled):,} permutations of the classes by patient, and "
+            "held against the first repeat."
+        )
+    if task.learning_curve:
+        yield "For the learning curve, the best classifier was tuned anew on subsets of patients."
 
 
 def _design(task: TaskResult) -> str:
@@ -48,17 +117,26 @@ def _design(task: TaskResult) -> str:
     return design
 
 
-def _training(task: TaskResult, study: Study) -> Iterator[str]:
-    suite, unit = study.suite, study.unit
+def _weights(task: TaskResult, unit: str) -> Iterator[str]:
     if task.rows > task.patients:
         yield (
-            f"In fitting and in the figures, each patient's {unit}s of one class had the "
-            "same total weight."
+            f"Each patient's {unit}s of one class had the same total weight."
             if task.equal_patients
             else f"Every {unit} had the same weight."
         )
         if task.per_patient:
             yield f"For the figures, each patient's {unit}s of one class became one mean case."
+
+
+def _training(task: TaskResult, study: Study) -> Iterator[str]:
+    suite = study.suite
+    yield from _weights(task, study.unit)
+    name = next(name for name, each in study.tasks.items() if each is task)
+    if task.best.steps:
+        yield (
+            f"The best classifier, {task.winner.name}, came after these steps, of which those that "
+            f"learn were fitted in each training set: {listed(task.best.steps, 50)}."
+        )
     yield (
         f"Parameters were tuned in each training set, "
         f"on up to {suite['inner_folds']} folds by patient."
@@ -71,6 +149,8 @@ def _training(task: TaskResult, study: Study) -> Iterator[str]:
         yield f"Class weights were {suite['class_weights']}."
     if suite["sensitivity"]:
         yield f"Each training set's threshold was set for a sensitivity of {suite['sensitivity']}."
+    elif least := suite["tasks"].get(name, {}).get("min_sensitivity"):
+        yield f"Each training set's threshold was lowered, if need be, to a sensitivity of {least}."
 
 
 def _intervals(task: TaskResult) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Figures of what the classifiers learned: tuning, and the channels that they rely on."""
+"""Figures of what the classifiers learned: their tuning, and the classes' spectra."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from claret.report.curves import panels, short
 from claret.report.style import color
 from claret.suite.parameter_manager import Tuning
-from claret.suite.results.records import Channels, TaskResult
+from claret.suite.results.records import TaskResult
 
 
 def grid_values(tuning: Tuning) -> dict[str, list[Any]]:
@@ -64,37 +64,15 @@ def draw_tuning(figure: Figure, tunings: Mapping[str, Tuning], titles: Mapping[s
             axes.legend(fontsize=7)
 
 
-def draw_channels(figure: Figure, task: TaskResult) -> None:
-    """Each class's mean with its quartiles, above each classifier's reliance on the channels."""
+def draw_class_means(axes: Any, task: TaskResult) -> None:
+    """Each class's mean spectrum, with its quartiles."""
     x = task.channels.axis
-    alike = {
-        name: result.final.importances
-        for name, result in task.classifiers.items()
-        if same_channels(result.final.channels, task.channels)
-    }
-    spectra, reliance = figure.subplots(2, 1, sharex=True, height_ratios=[3, 2.4])
     order = np.argsort(x)[:: len(x) // 2000 + 1]
     lines = []
     for number, (low, mean, high) in enumerate(task.class_quartiles[:, :, order]):
-        lines += spectra.plot(x[order], mean, color=color(number), linewidth=1)
-        spectra.fill_between(
-            x[order], low, high, color=color(number), alpha=0.15, lw=0, rasterized=True
-        )
-    spectra.legend(lines, map(short, task.classes), ncols=1 + len(lines) // 6)
-    spectra.set_ylabel("Mean and quartiles")
-    if alike:
-        rows = np.array(list(alike.values()))[:, order]
-        reliance.pcolormesh(
-            x[order], range(len(rows)), rows, cmap="Purples", vmin=0, rasterized=True
-        )
-    reliance.set_yticks(range(len(alike)), map(short, alike))
-    reliance.set(xlabel=task.channels.unit or "channel", ylim=(max(len(alike), 1) - 0.5, -0.5))
-    if 0 < len(task.channels.names) <= 40:
-        reliance.set_xticks(x, map(short, task.channels.names), rotation=90, fontsize=7)
+        lines += axes.plot(x[order], mean, color=color(number), linewidth=1)
+        axes.fill_between(x[order], low, high, color=color(number), alpha=0.15, lw=0)
+    axes.legend(lines, map(short, task.classes), ncols=1 + len(lines) // 6)
+    axes.set_ylabel("Mean and quartiles")
     if task.channels.unit == "ppm" or x[0] > x[-1]:
-        reliance.invert_xaxis()
-
-
-def same_channels(one: Channels, other: Channels) -> bool:
-    """Whether both can share an axis."""
-    return one.names == other.names and np.array_equal(one.axis, other.axis)
+        axes.invert_xaxis()

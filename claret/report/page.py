@@ -40,9 +40,18 @@ class Page:
     def preformatted(self, text: str) -> None:
         self._add("preformatted", text=text)
 
-    def notice(self, text: str, tone: Literal["good", "bad", "caution"] = "caution") -> None:
-        """A sentence that must not be missed."""
-        self._add("notice", text=text, tone=tone)
+    def notice(
+        self, text: str, tone: Literal["good", "bad", "caution"] = "caution", large: bool = False
+    ) -> None:
+        """A sentence that must not be missed. The page's main answer is `large`."""
+        self._add("notice", text=text, tone=tone, large=large)
+
+    @contextmanager
+    def folded(self, title: str) -> Iterator[None]:
+        """The parts that are added inside the block show on a click on `title`, and in print."""
+        self._add("fold", text=title)
+        yield
+        self._add("end of fold")
 
     def tiles(self, figures: Mapping[str, str | tuple[str, str]]) -> None:
         """Headline figures by name, each a value or a value and its small print."""

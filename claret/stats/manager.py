@@ -15,7 +15,8 @@ from claret.base.statistic import Statistic
 from claret.errors import InputError, describe
 from claret.registry import installed
 from claret.runtime import generator, parallel_map
-from claret.stats.rates import confusion_matrix
+from claret.stats.auc import Auc
+from claret.stats.rates import Recall, Specificity, confusion_matrix
 from claret.stats.results import (
     AllPairsClassifierStats,
     Estimate,
@@ -28,7 +29,8 @@ from claret.stats.results import (
 from claret.stats.selection import discounted, optimism
 from claret.stats.verdict import against_best, survives_selection, training_factor
 
-HEADLINE = ("auc", "recall", "specificity")
+HEADLINE_STATISTICS = {"auc": Auc(), "recall": Recall(), "specificity": Specificity()}
+HEADLINE = tuple(HEADLINE_STATISTICS)
 
 
 def statistic_name(word: str) -> str:
@@ -163,12 +165,8 @@ def estimate(statistic: Statistic, repeats: Sequence[Predictions], rng: Generato
     values = [_value(statistic, each) for each in repeats]
     if None in values:
         return Estimate(None)
-    value = float(np.array(values).mean())
-    intervals = [statistic.interval(each, rng) for each in repeats]
-    if None in intervals:
-        return Estimate(value)
-    low, high = np.array(intervals).mean(axis=0).tolist()
-    return Estimate(value, (low, high))
+    intervals = (statistic.interval(each, rng) for each in repeats)
+    return Estimate.mean(list(map(Estimate, values, intervals)))
 
 
 def _single(

@@ -45,6 +45,8 @@ class Rate(Statistic):
 
     of_positives: ClassVar[bool | None] = None
     """Whether it is the share called right of the positive rows, of the others, or neither."""
+    every_class: ClassVar[bool] = False
+    """Whether it is a mean over the classes even if there are only two."""
 
     @abstractmethod
     def terms(self, true: Array, called: Array) -> tuple[Array, Array]:
@@ -84,7 +86,8 @@ class Rate(Statistic):
         return widened(rate, interval, threshold_shift(predictions, label))
 
     def _terms(self, predictions: Predictions) -> tuple[Array, Array]:
-        classes = np.array(predictions.judged_classes)[:, None]
+        judged = range(predictions.n_classes) if self.every_class else predictions.judged_classes
+        classes = np.array(judged)[:, None]
         true, weights = predictions.labels == classes, predictions.weights
         if predictions.by_site:
             weights = np.array([within_site_weights(predictions, member) for member in true])
@@ -144,6 +147,27 @@ class Precision(Rate):
 
     def terms(self, true: Array, called: Array) -> tuple[Array, Array]:
         return true & called, called
+
+
+@attrs.frozen
+class Npv(Rate):
+    """The negative predictive value, TN / (TN + FN)."""
+
+    title = "NPV"
+
+    def terms(self, true: Array, called: Array) -> tuple[Array, Array]:
+        return ~true & ~called, ~called
+
+
+@attrs.frozen
+class BalancedAccuracy(Rate):
+    """The mean over the classes of the share that is called right."""
+
+    title = "Balanced accuracy"
+    every_class = True
+
+    def terms(self, true: Array, called: Array) -> tuple[Array, Array]:
+        return true & called, true
 
 
 @attrs.frozen

@@ -1,6 +1,7 @@
 """Computed statistics. They are plain data, so a study opens without the plugins that made them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 import attrs
 
@@ -17,6 +18,18 @@ class Estimate:
     value: float | None
     interval: tuple[float, float] | None = None
 
+    @classmethod
+    def mean(cls, parts: Sequence["Estimate"]) -> "Estimate":
+        """The mean of the values and of each end of the intervals, if all `parts` have them."""
+        values = [part.value for part in parts if part.value is not None]
+        intervals = [part.interval for part in parts if part.interval]
+        if not values or len(values) < len(parts):
+            return cls(None)
+        if len(intervals) < len(parts):
+            return cls(fmean(values))
+        low, high = map(fmean, zip(*intervals, strict=True))
+        return cls(fmean(values), (low, high))
+
     def __str__(self) -> str:
         if self.value is None:
             return "not defined"
@@ -26,7 +39,12 @@ class Estimate:
 
 @attrs.frozen(eq=False)
 class SingleFoldStats:
-    """One classifier on one fold."""
+    """One classifier on one fold.
+
+    Attributes:
+        values: By statistic; None where the fold does not define it.
+        confusion: (classes, classes) counts by true and predicted class.
+    """
 
     values: Mapping[str, float | None]
     confusion: Array
@@ -34,7 +52,13 @@ class SingleFoldStats:
 
 @attrs.frozen(eq=False)
 class SingleClassifierStats:
-    """One classifier on all held-out rows, and fold by fold."""
+    """One classifier on all held-out rows, and fold by fold.
+
+    Attributes:
+        estimates: By statistic, the mean over the repeats.
+        confusion: (classes, classes) counts by true and predicted class, in the first repeat.
+        folds: Those of the first repeat.
+    """
 
     estimates: Mapping[str, Estimate]
     confusion: Array
@@ -43,7 +67,13 @@ class SingleClassifierStats:
 
 @attrs.frozen
 class PairClassifierStats:
-    """One test between the classifiers `a` and `b`."""
+    """One test between the classifiers `a` and `b`.
+
+    Attributes:
+        test: Its registered name.
+        comparison: The difference a − b, with its interval and p.
+        p_adjusted: The p after allowing for the other pairs.
+    """
 
     a: str
     b: str
@@ -54,7 +84,12 @@ class PairClassifierStats:
 
 @attrs.frozen
 class AllPairsClassifierStats:
-    """Every test of every pair. Each test's p values are adjusted among themselves."""
+    """Every test of every pair. Each test's p values are adjusted among themselves.
+
+    Attributes:
+        pairs: One for each test and pair of classifiers.
+        correction: The registered name of the adjustment.
+    """
 
     pairs: tuple[PairClassifierStats, ...]
     correction: str

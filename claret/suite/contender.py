@@ -40,6 +40,7 @@ class Contender:
 
     name: str
     parameters: ClassifierParameterManager
+    """The classifier with its grid."""
     preprocessors: Chain | None
 
     def __init__(

@@ -45,6 +45,7 @@ class ClassifierParameterManager:
     fixed: frozenset[str] = attrs.field(
         default=attrs.Factory(lambda self: self.classifier.given, takes_self=True)
     )
+    """The names of the parameters that the user set."""
     step_values: Mapping[str, Any] = attrs.field(factory=dict)
     """Values of the preprocessors' parameters that are settled, named as ``select.keep``."""
 

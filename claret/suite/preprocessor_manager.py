@@ -33,12 +33,18 @@ def fixed_part(chain: Chain) -> Chain:
 
 def apply(steps: Iterable[Transform], block: Block) -> Block:
     """Run steps in order, hiding from them what is known of the rows."""
-    result = attrs.evolve(block, labels={}, patients=None, folds=None)
+    result = attrs.evolve(block, labels={}, patients=None, folds=None, covariates={})
     for step in steps:
         result = step.transform(result)
         if len(result.values) != len(block.values):
             raise ValueError(f"{type(step).__name__} must return as many rows as it is given")
-    return attrs.evolve(result, labels=block.labels, patients=block.patients, folds=block.folds)
+    return attrs.evolve(
+        result,
+        labels=block.labels,
+        patients=block.patients,
+        folds=block.folds,
+        covariates=block.covariates,
+    )
 
 
 def digest(*arrays: Array) -> bytes:

@@ -22,7 +22,12 @@ class Identity(Preprocessor):
 
 @attrs.frozen(eq=False)
 class Scaling:
-    """Shifts and scales each channel to zero mean and unit variance; a constant one to zero."""
+    """Shifts and scales each channel to zero mean and unit variance; a constant one to zero.
+
+    Attributes:
+        mean: (channels,) values that are subtracted.
+        factor: (channels,) values that the rest is multiplied by.
+    """
 
     channelwise: ClassVar[bool] = True
     mean: Array

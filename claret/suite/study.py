@@ -47,6 +47,7 @@ class Study:
         versions: The version of each package that took part.
         seconds: How long the run took.
         is_shared_copy: Whether this came from `shareable`, and so holds no predictions.
+        date: The day of the run, as 2025-01-31, if it is known.
     """
 
     reader: Reader | Unavailable = attrs.field(metadata=OPTIONAL_PART)
@@ -58,6 +59,7 @@ class Study:
     versions: Mapping[str, str]
     seconds: float
     is_shared_copy: bool = False
+    date: str | None = None
 
     @classmethod
     def load(cls, path: Path | str) -> "Study":
@@ -123,6 +125,13 @@ class Study:
         result = self._with_predictions(task)
         return frames.out_of_fold(result, classifier or result.winner.name)
 
+    def importances(self, task: str | None = None, classifier: str | None = None) -> Any:
+        """A DataFrame of the (best) classifier's features, the most important first."""
+        result = self.task(task)
+        if (name := classifier or result.winner.name) not in result.classifiers:
+            raise InputError(f"The study has no {name!r}. It has: {listed(result.classifiers)}")
+        return frames.importances(result, name).reset_index(drop=True)
+
     def _with_predictions(self, task: str | None) -> TaskResult:
         if self.is_shared_copy:
             raise InputError("This is a shared copy, which holds no single predictions")
@@ -142,12 +151,7 @@ class Study:
         self, data: Any, classifier: str | None = None, **options: Any
     ) -> list[BlockPrediction]:
         """Every task's answer for each block of new data. `options` go to the data source."""
-        reader, origin = self.usable_reader(**options), origin_of(data)
-        if isinstance(origin, Table) and not isinstance(reader.source, TableSource):
-            raise InputError("This study was not trained on a table")
-        if isinstance(origin, Path) and not reader.source.accepts(origin):
-            kind = reader.source.registered_name()
-            raise InputError(f"{origin}: the study was trained on a {kind}, and this is none")
+        reader, origin = self.usable_reader(**options), self.origin_of(data)
         models = {}
         for name, task in self.tasks.items():
             chosen = classifier or task.in_use
@@ -194,6 +198,16 @@ class Study:
         predictions = self.predict_blocks(data, classifier, **options)
         with staged(out) as scratch:
             return reader.source.write(predictions, reader.memory, scratch, report)
+
+    def origin_of(self, data: Any) -> Path | Table:
+        """New data as the study's source reads it. Data of another kind is refused."""
+        source, origin = self.usable_reader().source, origin_of(data)
+        if isinstance(origin, Table) and not isinstance(source, TableSource):
+            raise InputError("This study was not trained on a table")
+        if isinstance(origin, Path) and not source.accepts(origin):
+            kind = source.registered_name()
+            raise InputError(f"{origin}: the study was trained on a {kind}, and this is none")
+        return origin
 
     def usable_reader(self, **options: Any) -> Reader:
         """The reader with other options for its data source."""

@@ -37,10 +37,12 @@ class _SuiteFile:
     repeats: int | None = None
     weighting: str | None = None
     keep_models: tuple[str, ...] = ()
+    permutations: int | None = None
+    learning_curve: bool | None = None
 
 
 def suite_path(name: str | Path) -> Path:
-    """The file of a packaged suite, or the given file."""
+    """The file of the packaged suite of this `name`, or the file that the name is."""
     if Path(name).suffix or Path(name).is_file():
         return Path(name)
     return Path(str(installed().load("suite", str(name).casefold())))
@@ -55,7 +57,7 @@ def load_suite(name: str | Path) -> TrainTestSuite:
 
 
 def suite_from(settings: Mapping[str, Any]) -> TrainTestSuite:
-    """A suite from the tables of a suite file."""
+    """A suite from `settings`: the keys and tables of a suite file, as plain values."""
     fields = attrs.asdict(structure(settings, _SuiteFile), recurse=False)
     given = {key: value for key, value in fields.items() if value is not None}
     entries = given.pop("classifiers", {})

@@ -1,5 +1,6 @@
 """The suite: which classifiers are compared on which tasks, and how."""
 
+import datetime
 import time
 import warnings
 from collections import Counter
@@ -18,6 +19,10 @@ from claret.registry import installed
 from claret.runtime import say, using
 from claret.stats.auc import Auc
 from claret.stats.manager import statistic_name
+from claret.suite.analyses.covariates import analyze_covariates
+from claret.suite.analyses.learning_curve import learning_curve
+from claret.suite.analyses.permutations import MOST_PERMUTATIONS, permutation_test
+from claret.suite.analyses.rerun import Rerun
 from claret.suite.classifier_manager import ClassifierManager
 from claret.suite.contender import Contender, chain_of, component
 from claret.suite.data.fold_plan import MOST_FOLDS, MOST_REPEATS, FoldPlan
@@ -27,7 +32,8 @@ from claret.suite.data.task import Selection, Task
 from claret.suite.ensemble import Ensemble
 from claret.suite.parameter_manager import plain
 from claret.suite.preprocessor_manager import Chain, PreprocessorManager, fixed_part
-from claret.suite.results.evaluation import TaskEvaluation, in_words
+from claret.suite.results.evaluation import ByFold, TaskEvaluation, in_words
+from claret.suite.results.records import TaskResult
 from claret.suite.results.versions import versions
 from claret.suite.study import Reader, Study
 from claret.suite.training.fitting import Recipe
@@ -88,6 +94,8 @@ class TrainTestSuite:
         weighting: Whether ``patients`` or ``rows`` count equally, in fitting and in the figures.
         keep_models: Classifiers whose models are kept though they hold training rows and did not
             win. None keeps all, as they were named one by one; a suite file keeps none by default.
+        permutations: How often to repeat the whole comparison with the classes shuffled by patient.
+        learning_curve: Whether to train the winner on fewer patients too.
     """
 
     classifiers: tuple[Contender, ...] = attrs.field(converter=_contenders)
@@ -108,12 +116,16 @@ class TrainTestSuite:
     repeats: int | None = None
     weighting: str = "patients"
     keep_models: tuple[str, ...] | None = None
+    permutations: int = 0
+    learning_curve: bool = False
 
     def __attrs_post_init__(self) -> None:
         for name in ("folds", "inner_folds"):
             Parameter(name, int, 0, minimum=2, maximum=MOST_FOLDS).check(getattr(self, name))
         Parameter("sensitivity", float | None, 0, above=0, maximum=1).check(self.sensitivity)
         Parameter("repeats", int | None, 0, minimum=1, maximum=MOST_REPEATS).check(self.repeats)
+        shuffles = Parameter("permutations", int, 0, minimum=0, maximum=MOST_PERMUTATIONS)
+        shuffles.check(self.permutations)
         if self.weighting not in ("patients", "rows"):
             raise InputError(f"weighting must be patients or rows, not {self.weighting!r}")
         if self.tuning not in ("nested", "thesis"):
@@ -209,7 +221,8 @@ class TrainTestSuite:
             for (owner, name, fold, repeat), outcome in outcomes.items():
                 if owner == task and name in by_classifier:
                     by_classifier[name][fold, repeat] = outcome
-            tasks[task] = judge.result(manager, by_classifier)
+            result = judge.result(manager, by_classifier)
+            tasks[task] = self._analyzed(task, result, manager, by_classifier[result.winner.name])
         return Study(
             reader=Reader(data.source, rows.memory, shared),
             tasks=tasks,
@@ -219,7 +232,25 @@ class TrainTestSuite:
             seed=seed,
             versions=versions(),
             seconds=time.perf_counter() - start,
+            date=datetime.date.today().isoformat(),
         )
+
+    def _analyzed(
+        self, name: str, task: TaskResult, manager: ClassifierManager, winners_outcomes: ByFold
+    ) -> TaskResult:
+        """The result with the analyses that were asked for."""
+        rerun = Rerun(name, manager, self.tuning == "thesis", self.per_patient)
+        if manager.rows.common.covariates:
+            task = attrs.evolve(
+                task, covariates=analyze_covariates(manager, task, winners_outcomes)
+            )
+        if self.permutations:
+            test = permutation_test(rerun, task, self.permutations, self.folds)
+            task = attrs.evolve(task, permutation_test=test)
+        if self.learning_curve:
+            points = learning_curve(rerun, task.winner.name, task.best.stats.estimates[task.metric])
+            task = attrs.evolve(task, learning_curve=points)
+        return task
 
     def _managers(
         self, rows: LabeledRows, tree: PreprocessorManager
@@ -270,7 +301,10 @@ class TrainTestSuite:
             selection.positive(task, self.positive),
             self.class_weights == "balanced",
         )
-        return Recipe(self.metric, self.inner_folds, positive, balanced, weights, self.sensitivity)
+        sensitivity, only_lower = self.sensitivity or task.min_sensitivity, not self.sensitivity
+        return Recipe(
+            self.metric, self.inner_folds, positive, balanced, weights, sensitivity, only_lower
+        )
 
     def _description(self) -> dict[str, Any]:
         """The suite as plain data, which outlives the plugins that it names."""

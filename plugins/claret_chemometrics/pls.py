@@ -30,6 +30,7 @@ class PlsModel:
         offsets: (columns,) shares of the classes.
         vip: (channels,) variable importance in projection, with a mean square of 1.
         predictive_loadings: (channels, columns) covariances of features and predicted class.
+        plot_rotations: (channels, 2), from scaled features to the axes of the score plot.
     """
 
     scaling: Scaling
@@ -38,6 +39,7 @@ class PlsModel:
     offsets: Array
     vip: Array
     predictive_loadings: Array
+    plot_rotations: Array
 
     def component_scores(self, features: Array) -> Array:
         """(rows, components), as in a score plot."""
@@ -87,14 +89,25 @@ class PartialLeastSquares(Classifier):
 
     def fit(self, samples: Samples, rng: Generator) -> PlsModel:
         scaling, design, targets, offsets, spread = self._problem(samples)
-        left, duals, loadings = _components(design, targets, self.size)
+        left, duals, loadings = _components(design, targets, max(self.size, 2))
+        plotted = design.T @ (duals @ self._plot_axes(loadings)) * np.sqrt(samples.weights.sum())
+        left, duals, loadings = (each[:, : self.size] for each in (left, duals, loadings))
         rotations, weights = design.T @ duals, np.square(design.T @ left)
         explained = np.square(loadings).sum(axis=0)
         vip = np.sqrt(
             len(weights) * (weights / weights.sum(axis=0)) @ (explained / explained.sum())
         )
         predictive = design.T @ (design @ (rotations @ loadings.T)) / samples.weights.sum()
-        return PlsModel(scaling, rotations, loadings * spread[:, None], offsets, vip, predictive)
+        class_loadings = loadings * spread[:, None]
+        return PlsModel(scaling, rotations, class_loadings, offsets, vip, predictive, plotted)
+
+    def _plot_axes(self, loadings: Array) -> Array:
+        """(components, 2): the first two, each turned to rise with the last class."""
+        return np.eye(loadings.shape[1], 2) * np.where(loadings[-1] < 0, -1, 1)[:, None]
+
+    def projection(self, model: PlsModel, features: Array) -> Array:
+        """In standard deviations of the training rows."""
+        return np.asarray(model.scaling.apply(features) @ model.plot_rotations)
 
     def score(self, model: PlsModel, features: Array) -> Array:
         weights = model.rotations @ model.class_loadings.T
@@ -150,6 +163,8 @@ def _squeezed(scores: Array) -> Array:
 class PlsDa(PartialLeastSquares):
     """PLS regression on class indicators, as scikit-learn's ``PLSRegression`` fits it."""
 
+    importance_title = "VIP"
+
     components: int = parameter(2, "How many components", grid=range(1, 31), minimum=1)
     scale: bool = parameter(True, "Standardize the features; by default not after Pareto scaling")
 
@@ -159,6 +174,9 @@ class PlsDa(PartialLeastSquares):
 
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         return {"components": range(1, max(min(30, channels, rows // 2), 1) + 1)}
+
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        return {"components": min(rows - 1, channels)}
 
     def importances(self, model: PlsModel) -> Array:
         return model.vip
@@ -183,6 +201,17 @@ class OplsDa(PartialLeastSquares):
 
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         return {"orthogonal": range(max(min(20, channels, rows // 2), 1))}
+
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        return {"orthogonal": min(rows - 1, channels) - 1}
+
+    def _plot_axes(self, loadings: Array) -> Array:
+        """The predictive component, and the part of the first PLS one that is orthogonal to it."""
+        axes = np.eye(loadings.shape[1], 2)
+        if self.size > 1 and len(axes) > 1:
+            axes = np.linalg.qr(np.column_stack([loadings[0], axes[:, 0]]))[0]
+            axes *= np.sign(axes[0])
+        return axes
 
     def importances(self, model: PlsModel) -> Array:
         return np.asarray(np.abs(model.predictive_loadings[:, 0]))

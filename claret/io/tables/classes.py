@@ -11,6 +11,9 @@ from claret.io.tables.table import Table, fold_case
 
 _MOST_FRACTIONAL_CLASSES = 5
 """More numbers than this, not all of them whole, are a measurement and no grades."""
+_MOST_WHOLE_CLASSES = 10
+"""More whole numbers than this, some too rare to learn, are an amount such as an age."""
+_FEWEST_IN_A_CLASS = 3
 
 
 def class_names(table: Table, column: str, cutoff: float | None) -> Array:
@@ -45,11 +48,10 @@ def only_classes(table: Table, labels: Array, wishes: Sequence[str], strict: boo
 def refuse_measurement(table: Table, column: str, labels: Array) -> None:
     """Refuse labels that are amounts, such as a share of tumor cells."""
     values = table.as_numbers(column)
-    if (
-        len(set(labels)) > _MOST_FRACTIONAL_CLASSES
-        and np.isfinite(values).all()
-        and (values % 1).any()
-    ):
+    most = _MOST_FRACTIONAL_CLASSES if (values % 1).any() else _MOST_WHOLE_CLASSES
+    smallest = np.unique(labels, return_counts=True)[1].min()
+    is_amount = len(set(labels)) > most and ((values % 1).any() or smallest < _FEWEST_IN_A_CLASS)
+    if is_amount and np.isfinite(values).all():
         raise InputError(
             f"{table.name}: the column {column!r} holds {len(set(labels))} numbers from "
             f"{values.min():g} to {values.max():g}, and no classes. --cutoff X makes two classes: "

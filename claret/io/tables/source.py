@@ -1,9 +1,9 @@
 """A table as a data source: one row per sample."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ from claret.base.source import BlockPrediction, DataSource
 from claret.errors import InputError
 from claret.io.tables.advice import what_is_needed
 from claret.io.tables.axis import FEWEST_AXIS_POINTS, heading_positions
+from claret.io.tables.bookkeeping import by_heading
 from claret.io.tables.classes import class_names, only_classes, refuse_measurement
 from claret.io.tables.columns import Columns
 from claret.io.tables.familiarity import TrainingRange
@@ -31,6 +32,7 @@ from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import Table
 from claret.io.tables.writer import write_table
 
+_MOST_SUBGROUPS = 100
 _FURTHER_GAPS = 0.25
 """A row that lacks this share of the features more than any training row did gets no class."""
 
@@ -70,6 +72,9 @@ class TableSource(DataSource):
     sheet: str | None = parameter(
         None, "The workbook's sheet of data.  [default: the fullest]", command="train"
     )
+    covariate: tuple[str, ...] = parameter(
+        (), "A column such as age or site: no feature, but a rival to them.", command="train"
+    )
 
     @classmethod
     def accepts(cls, path: Path) -> bool:
@@ -104,21 +109,75 @@ class TableSource(DataSource):
         )
         values, notes = columns.values(table)
         measured = ~np.isnan(values[:, : len(columns.measurements) or None]).all(axis=1)
+        left_out = {
+            "being of other classes": int((named != "").sum()) - len(table),
+            "having no values": int((~measured).sum()),
+        }
         if memory is None:
-            others = int((named != "").sum()) - len(table)
-            left_out = {
-                "being of other classes": others,
-                "having no values": int((~measured).sum()),
-            }
             columns = _with_gaps(columns, values[measured], left_out)
         task = self.label if whole.find(self.label) else label
+        block = _block(table, columns, values, notes, new=memory is not None)
+        found = {
+            "too_empty": block.meta["too_empty"][measured],
+            "gaps": float(np.isnan(values).mean()),
+            "left_out": {"having no label": int((named == "").sum()), **left_out},
+        }
         block = attrs.evolve(
-            _block(table, columns, values, notes, new=memory is not None),
+            block,
+            meta={**block.meta, **found},
             labels={task: labels},
             patients=patients,
             folds=table.names(self.fold_by, required=True) if self.fold_by else None,
+            covariates=self._covariates(table, {label, group}, required=memory is None),
         )
         return block if measured.all() else block.take(np.flatnonzero(measured))
+
+    def _covariates(
+        self, table: Table, roles: Collection[str | None], required: bool
+    ) -> dict[str, Array]:
+        """Numbers stay numbers unless the heading says that they name sites or batches."""
+        found = {}
+        for name in self.covariate:
+            if not (column := table.require(name) if required else table.find(name)):
+                continue
+            if column in roles:
+                raise InputError(f"{column!r} is the class or the patient, and so no covariate")
+            is_amount = table.is_numeric(column) and by_heading(column) != "a batch"
+            levels = len(set(names := table.names(column)) - {""})
+            if required and (levels < 2 or (not is_amount and levels > _MOST_SUBGROUPS)):
+                raise InputError(
+                    f"{table.name}: the covariate {column!r} has {levels} different values. "
+                    f"It must be an amount, or have 2 to {_MOST_SUBGROUPS} categories"
+                )
+            found[name] = table.numbers(column, required=False) if is_amount else names
+        return found
+
+    def for_validation(self, **options: Any) -> Self:
+        """Whichever of `group` and `independent` is given replaces the training's choice."""
+        chosen = "group" in options or "independent" in options
+        patients = {"group": None, "independent": False} if chosen else {}
+        return self.replace(**{"fold_by": None} | patients | options)
+
+    def differences(self, blocks: Sequence[Block], memory: Columns) -> Sequence[str]:
+        (block,) = blocks
+        notes = list(block.meta["notes"])
+        if block.meta["has_gaps"] and memory.missing is not None:
+            notes.append(
+                f"Missing values: {100 * block.meta['gaps']:.2g}% of the cells, against "
+                f"{100 * memory.missing.mean():.2g}% in training."
+            )
+        left_out = block.meta["left_out"].items()
+        return [
+            *notes,
+            *(f"Rows left out for {why}: {count:,}." for why, count in left_out if count),
+        ]
+
+    def unanswered(self, block: Block, memory: Columns) -> Array:
+        if memory.range is None:
+            return super().unanswered(block, memory)
+        return np.asarray(
+            memory.range.unfamiliar(block.values) | block.meta.get("too_empty", False)
+        )
 
     def _test_samples(self, part: Path | Table) -> Arranged:
         """A test set may bring its own classes, where the training set had them in metadata."""
@@ -177,8 +236,7 @@ class TableSource(DataSource):
         if patients is not None and memory.joined_visits and answer.per_patient:
             patients = without_visits(patients)
             identifiers = {**identifiers, block.meta["group"]: patients}
-        unfamiliar = memory.range.unfamiliar(block.values) | block.meta.get("too_empty", False)
-        return prediction_columns(answer, identifiers, patients, unfamiliar)
+        return prediction_columns(answer, identifiers, patients, self.unanswered(block, memory))
 
     def write(
         self, predictions: Sequence[BlockPrediction], memory: Columns, out: Path, report: bool
@@ -240,6 +298,7 @@ class TableSource(DataSource):
         self, table: Table, label: str, labels: Array, group: str | None, patients: Array | None
     ) -> None:
         roles = [label, group, self.fold_by, *self.feature, *(self.ignore if self.group else ())]
+        roles += [name for name in self.covariate if not is_patient_heading(name)]
         cleared = {column for name in roles if name and (column := table.find(name))}
         suspects = lists_of_names(table, cleared)
         if column := column_of_split_patients(table, labels, patients, suspects, cleared):
@@ -249,6 +308,7 @@ class TableSource(DataSource):
         self, table: Table, label: str, group: str | None, labels: Array, patients: Array | None
     ) -> Columns:
         taken = {table.require(name) for name in (label, group, self.fold_by) if name}
+        taken |= {table.require(name) for name in self.covariate}
         taken |= {column for spec in self.ignore for column in select(table, spec)}
         wanted = {table.require(name) for name in self.feature}
         wanted |= {column for spec in self.features if (column := table.find(spec))}

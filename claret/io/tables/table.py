@@ -27,7 +27,7 @@ def tidy(cell: object) -> str:
 
 
 def fold_case(name: object) -> str:
-    """The form in which names are compared: no stray spaces, no letter case, 7.0 as 7."""
+    """The form in which a `name` is compared: no stray spaces, no letter case, 7.0 as 7."""
     return _folded(str(name))
 
 
@@ -61,7 +61,12 @@ def plain_numbers(cells: Array) -> Array | None:
 
 @attrs.frozen(eq=False, slots=False)
 class Table:
-    """Columns are found whatever their letter case. Rows are numbered as a spreadsheet does."""
+    """Columns are found whatever their letter case. Rows are numbered as a spreadsheet does.
+
+    Attributes:
+        name: What to call the table in messages.
+        columns: The headings.
+    """
 
     name: str
     columns: tuple[str, ...]

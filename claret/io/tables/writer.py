@@ -16,12 +16,17 @@ _CELLS_AT_ONCE = 100_000
 
 
 def csv_text(table: Any) -> str:
-    """A DataFrame, or anything that makes one, as CSV."""
+    """A `table`, which is a DataFrame or anything that makes one, as CSV."""
     return "".join(_text(_guarded(table), ","))
 
 
 def write_table(table: Any, path: Path) -> None:
-    """Write CSV, or by the path's ending TSV or xlsx; gzipped for ``.gz``."""
+    """Write a table in which users' text stays text in a spreadsheet.
+
+    Args:
+        table: A DataFrame, or anything that makes one.
+        path: It gets CSV, or by its ending TSV or xlsx; gzipped for ``.gz``.
+    """
     if path.suffix.lower() == ".xlsx":
         _guarded(table).to_excel(path, index=False, engine="openpyxl")
         return

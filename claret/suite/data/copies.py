@@ -106,8 +106,11 @@ def _leak(
 
 
 def _pairs(block: Block, names: Array, copies: Array, originals: Array) -> str:
-    def place(row: int) -> str:
-        where = "" if block.positions is None else ", ".join(map(str, block.positions[row]))
-        return f"{names[row]} row {where or row}"
+    pairs = zip(copies, originals, strict=True)
+    return listed((f"{place(block, names, a)} = {place(block, names, b)}" for a, b in pairs), 4)
 
-    return listed((f"{place(a)} = {place(b)}" for a, b in zip(copies, originals, strict=True)), 4)
+
+def place(block: Block, names: Array, row: int) -> str:
+    """Where a row stands in its file, given the name of each row's block."""
+    where = "" if block.positions is None else ", ".join(map(str, block.positions[row]))
+    return f"{names[row]} row {where or row}"

@@ -51,7 +51,7 @@ class FoldPlan:
 
         Only folds that are drawn at random are repeated; by default `default_repeats` times.
         """
-        patients, names = _numbered(block.patients, len(in_test_set))
+        patients, names = numbered(block.patients, len(in_test_set))
         used = selection.used
         labels, holders = selection.labels[used], patients[used]
         count = len(np.unique(holders))
@@ -72,7 +72,7 @@ class FoldPlan:
                 rng = generator("folds", repeat) if repeat else generator("folds")
                 fold_of[holders] = assign_folds(labels, holders, folds, rng)
             design = cls(patients, names, by_patient[:, patients], tuple(map(str, range(folds))))
-        design._check(selection)
+        design.check(selection, selection.used)
         return design
 
     @property
@@ -84,10 +84,16 @@ class FoldPlan:
         inside = self.fold_of[repeat] == fold
         return Split(np.flatnonzero(used & ~inside), np.flatnonzero(used & inside))
 
-    def _check(self, selection: Selection) -> None:
+    def training_patients(self, used: Array) -> float:
+        """How many patients a fold's models learn from, on average."""
+        splits = (self.split(fold, used) for fold in range(len(self.fold_names)))
+        return float(np.mean([len(np.unique(self.patients[each.train])) for each in splits]))
+
+    def check(self, selection: Selection, tested: Array) -> None:
+        """Refuse a fold that lacks `tested` rows, or has too few patients to learn a class from."""
         for repeat, (fold, fold_name) in product(range(self.repeats), enumerate(self.fold_names)):
             split = self.split(fold, selection.used, repeat)
-            if not len(split.test):
+            if not tested[self.fold_of[repeat] == fold].any():
                 raise InputError(f"The {fold_name} has no labeled rows")
             for number, name in enumerate(selection.classes):
                 training = split.train[selection.labels[split.train] == number]
@@ -111,7 +117,8 @@ def _refuse_confounded_sites(selection: Selection, site_of: Array) -> None:
             )
 
 
-def _numbered(names: Array | None, rows: int) -> tuple[Array, tuple[str, ...]]:
+def numbered(names: Array | None, rows: int) -> tuple[Array, tuple[str, ...]]:
+    """Each row's patient number, and the names by number. Without names, each row is another."""
     if names is None:
         return np.arange(rows), ()
     spellings, codes = np.unique(names, return_inverse=True)
@@ -123,7 +130,7 @@ def _numbered(names: Array | None, rows: int) -> tuple[Array, tuple[str, ...]]:
 def _given_folds(
     folds: Array, used: Array, patients: Array, patient_names: tuple[str, ...]
 ) -> tuple[Array, tuple[str, ...]]:
-    fold_of_used, names = _numbered(folds[used], 0)
+    fold_of_used, names = numbered(folds[used], 0)
     if not 2 <= len(names) <= MOST_FOLDS:
         raise InputError(
             f"The column of folds must have 2 to {MOST_FOLDS} values, not {len(names)}"

@@ -19,7 +19,7 @@ from claret.registry import installed
 
 @attrs.frozen(eq=False)
 class Data:
-    """A path or a table in memory, not yet read."""
+    """A path or a table in memory, the `origin`, with the `source` that will read it."""
 
     source: DataSource
     origin: Path | Table
@@ -43,14 +43,31 @@ def origin_of(data: Any) -> Path | Table:
 
 
 def open_data(data: Any, **options: Any) -> Data:
-    """A path or DataFrame with its source's options: ``open_data("a.csv", label="diagnosis")``."""
+    """Say how input is to be read: ``open_data("a.csv", label="diagnosis")``.
+
+    Args:
+        data: A path, a DataFrame or `Data`.
+        **options: Those of its data source, named as the options of ``claret train``.
+
+    Returns:
+        What `TrainTestSuite.run` takes.
+    """
     origin = origin_of(data)
     source = data.source if isinstance(data, Data) else _source_for(origin)
     return Data(source.replace(**options), origin)
 
 
 def from_arrays(features: ArrayLike, labels: ArrayLike, patients: ArrayLike | None) -> Data:
-    """Rows in memory. Pass None for `patients` only if every row is another patient."""
+    """Rows in memory.
+
+    Args:
+        features: (rows, channels) numbers. A DataFrame keeps its headings.
+        labels: (rows,) classes.
+        patients: (rows,) names or numbers. Pass None only if every row is another patient.
+
+    Returns:
+        What `TrainTestSuite.run` takes.
+    """
     frame = _frame(features)
     source = TableSource(independent=patients is None, feature=tuple(frame.columns))
     columns = {"label": labels} if patients is None else {"label": labels, "patient": patients}

@@ -61,28 +61,52 @@ def read_rows(
     data: Data, test: Data | None, tree: PreprocessorManager, shared: Chain
 ) -> LabeledRows:
     """`shared` is the node that the data source learns from."""
-
-    def read(data: Data, memory: Any, stage: str) -> list[Branches]:
-        context = (data.source, memory, tree, shared)
-        return list(parallel_map(_read, data.parts(labeled=True), context, stage).values())
-
-    parts = read(data, None, "Reading")
+    parts = _read_parts(data, None, tree, shared, "Reading")
     blocks = [block_or_raise(part[shared]) for part in parts]
     if not (trained_on := sum(len(block.values) for block in blocks)):
         raise InputError(f"{data.origin}: nothing is labeled")
     memory = data.source.learn(blocks)
     if test is not None:
-        parts += read(test, memory, "Reading the test set")
+        parts += _read_parts(test, memory, tree, shared, "Reading the test set")
         blocks = [block_or_raise(part[shared]) for part in parts]
         memory = data.source.learn(blocks)  # the final models are fitted on both
-    names = np.repeat([block.name for block in blocks], [len(block.values) for block in blocks])
-    nodes = {node: _concatenate([part[node] for part in parts]) for node in parts[0]}
+    nodes, names = _join(parts, shared)
     in_test_set = np.arange(len(names)) >= trained_on
     _refuse_shared_patients(block_or_raise(nodes[shared]), in_test_set)
     nodes[shared], notes = join_copies(block_or_raise(nodes[shared]), names, in_test_set)
     if test is not None and isinstance(as_read := nodes.get(()), Block):
         refuse_rounded_copies(as_read, names, in_test_set)
     return LabeledRows(nodes, shared, names, in_test_set, memory, tuple(notes))
+
+
+def read_validation_rows(
+    data: Data, memory: Any, tree: PreprocessorManager, shared: Chain
+) -> tuple[LabeledRows, Array]:
+    """The rows, with the source's sentences on them as notes, and which would get no answer."""
+    parts = _read_parts(data, memory, tree, shared, "Reading")
+    blocks = [block for part in parts if len((block := block_or_raise(part[shared])).values)]
+    if not blocks:
+        raise InputError(f"{data.origin}: nothing is labeled")
+    differences = data.source.differences(blocks, memory)
+    nodes, names = _join(parts, shared)
+    no_test_set = np.zeros(len(names), bool)
+    nodes[shared], notes = join_copies(block_or_raise(nodes[shared]), names, no_test_set)
+    rows = LabeledRows(nodes, shared, names, no_test_set, memory, (*differences, *notes))
+    return rows, np.concatenate([data.source.unanswered(block, memory) for block in blocks])
+
+
+def _read_parts(
+    data: Data, memory: Any, tree: PreprocessorManager, shared: Chain, stage: str
+) -> list[Branches]:
+    context = (data.source, memory, tree, shared)
+    return list(parallel_map(_read, data.parts(labeled=True), context, stage).values())
+
+
+def _join(parts: Sequence[Branches], shared: Chain) -> tuple[Branches, Array]:
+    """One block for each node, and the name of each row's block."""
+    blocks = [block_or_raise(part[shared]) for part in parts]
+    names = np.repeat([block.name for block in blocks], [len(block.values) for block in blocks])
+    return {node: _concatenate([part[node] for part in parts]) for node in parts[0]}, names
 
 
 def _read(
@@ -121,7 +145,15 @@ def _concatenate(results: Sequence[Block | Exception]) -> Block | Exception:
         for task in tasks
     }
     arrays: Any = {field: joined(field) for field in ("values", "positions", "patients", "folds")}
-    return attrs.evolve(first, labels=labels, **arrays)
+    covariates = {}
+    for name in first.covariates:
+        columns = [block.covariates.get(name) for block in blocks]
+        kinds = {None if column is None else column.dtype.kind for column in columns}
+        if len(kinds) > 1:
+            names = listed(block.name for block in blocks)
+            return InputError(f"The covariate {name!r} must be in {names}, and of one kind in all")
+        covariates[name] = np.concatenate([block.covariates[name] for block in blocks])
+    return attrs.evolve(first, labels=labels, covariates=covariates, **arrays)
 
 
 def _refuse_shared_patients(block: Block, in_test_set: Array) -> None:

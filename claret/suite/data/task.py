@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from claret.base.component import Parameter
 from claret.base.data import Array, Block
 from claret.errors import InputError, listed
 from claret.io.tables.table import fold_case
@@ -42,6 +43,12 @@ class Task:
     """Rows that have these labels in another task are set aside: predicted, but not learned."""
     optional: bool = False
     """Pass the task over, with a note, if the labels do not suffice for it."""
+    min_sensitivity: float | None = None
+    """Lower the threshold where less than this share of the positive class would be found."""
+
+    def __attrs_post_init__(self) -> None:
+        declared = Parameter("min_sensitivity", float | None, None, above=0, maximum=1)
+        declared.check(self.min_sensitivity)
 
 
 @attrs.frozen(eq=False)
@@ -86,6 +93,16 @@ class Selection:
         if set_aside.any():
             parts.append(f"{set_aside.sum():,} set aside for {reasons}")
         return cls(names, codes, used, set_aside, excluded, " and ".join(parts))
+
+    def left_out_note(self, unit: str) -> list[str]:
+        """A sentence on the labeled rows that are not used, if there are any."""
+        if not (left_out := (self.excluded | self.set_aside).sum()):
+            return []
+        labeled = self.used.sum() + left_out
+        return [
+            f"These figures leave out {left_out / labeled:.0%} of the {labeled:,} labeled "
+            f"{unit}s: {self.left_out}."
+        ]
 
     def find(self, label: Any) -> int | None:
         """A class's number."""

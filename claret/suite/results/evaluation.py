@@ -1,5 +1,6 @@
 """From the outcomes of a task's jobs to its result."""
 
+import functools
 from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 
@@ -17,6 +18,7 @@ from claret.runtime import generator
 from claret.stats.manager import HEADLINE, StatsDataManager, estimate
 from claret.stats.per_patient import per_patient
 from claret.stats.results import Estimate
+from claret.suite.analyses.biomarkers import ClassDifferences
 from claret.suite.classifier_manager import (
     ALL_ROWS,
     FIRST_FOLD_TUNING,
@@ -24,6 +26,8 @@ from claret.suite.classifier_manager import (
     FoldOutcome,
 )
 from claret.suite.data.copies import digests, telling
+from claret.suite.data.sketch import Sketch
+from claret.suite.results.differences import class_quartiles
 from claret.suite.results.records import Channels, ClassifierResult, TaskResult
 from claret.suite.tuned_step import TunedStep
 
@@ -88,13 +92,19 @@ class TaskEvaluation:
         fallback = (
             None if winner.name in savable else max(savable, key=savable.__getitem__, default=None)
         )
+        differences = functools.cache(functools.partial(ClassDifferences.of, manager))
         for name, by_fold in done.items():
-            final = by_fold[ALL_ROWS, 0].final
+            final, first_repeat = by_fold[ALL_ROWS, 0].final, [by_fold[fold, 0] for fold in folds]
             assert final is not None
+            importances, biomarkers = differences(manager.feature_block(name)).biomarkers(
+                [np.asarray(each.reliance) for each in first_repeat]
+            )
+            final = attrs.evolve(final, importances=importances)
+            projected = [each.projection for each in first_repeat if each.projection is not None]
             if final.holds_rows and name not in (winner.name, fallback, *self.keep_models):
                 final = attrs.evolve(final, pipeline=Unavailable(_NOT_KEPT.format(name)))
             tuned = by_fold.get((FIRST_FOLD_TUNING, 0), by_fold[ALL_ROWS if folds[1:] else 0, 0])
-            tunings = [by_fold[fold, 0].tuning for fold in folds]
+            tunings = [each.tuning for each in first_repeat]
             classifiers[name] = ClassifierResult(
                 final=final,
                 steps=tuple(map(in_words, manager.chain(name))),
@@ -108,11 +118,16 @@ class TaskEvaluation:
                 seconds=sum(outcome.seconds for outcome in by_fold.values()),
                 further_repeats=tuple(held_out[name][1:]),
                 dropped=dict(ChainMap(*(dict(each.tuning.failures) for each in by_fold.values()))),
+                biomarkers=biomarkers,
+                projection=np.concatenate(projected)[manager.data_order(0, selection.used)]
+                if len(projected) == len(folds)
+                else None,
             )
         pairs = stats.pairs(self.tests, self.correction)
         rows = selection.used & (design.fold_of[0] >= 0)
         trained_on = np.unique(design.patients[selection.used & ~manager.rows.in_test_set])
         blocks, block_of = np.unique(manager.rows.blocks[rows], return_inverse=True)
+        particular = selection.used & telling(common.values)
         return TaskResult(
             classes=selection.classes,
             positive=selection.classes[manager.recipe.positive],
@@ -124,8 +139,10 @@ class TaskEvaluation:
             block_of=block_of,
             positions=None if common.positions is None else common.positions[rows],
             channels=Channels.of(common),
-            class_quartiles=_quartiles(
-                common.values, np.where(selection.used, selection.labels, -1)
+            class_quartiles=class_quartiles(
+                common.values,
+                np.where(selection.used, selection.labels, -1),
+                len(selection.classes),
             ),
             metric=manager.recipe.metric.registered_name(),
             higher_is_better=manager.recipe.metric.higher_is_better,
@@ -140,8 +157,9 @@ class TaskEvaluation:
             against_best=stats.against_best(singles, winner.name, len(trained_on)),
             repeats=design.repeats,
             equal_patients=manager.equal_patients,
-            row_digests=np.unique(digests(common.values)[selection.used & telling(common.values)]),
+            row_digests=np.unique(digests(common.values)[particular]),
             fallback=fallback,
+            sketch=Sketch.of(common.values[particular]),
         )
 
     def _notes(
@@ -151,14 +169,7 @@ class TaskEvaluation:
         best: str,
         fallback: str | None,
     ) -> list[str]:
-        selection, notes = manager.selection, []
-        left_out = (selection.excluded | selection.set_aside).sum()
-        if left_out:
-            labeled = selection.used.sum() + left_out
-            notes.append(
-                f"These figures leave out {left_out / labeled:.0%} of the {labeled:,} labeled "
-                f"{self.unit}s: {selection.left_out}."
-            )
+        notes = manager.selection.left_out_note(self.unit)
         if figures := classifiers[best].set_aside:
             notes.append(
                 f"On the {self.unit}s set aside, {best} has AUC {figures['auc']}, sensitivity "
@@ -211,17 +222,3 @@ def _headline(
 ) -> dict[str, Estimate]:
     names = HEADLINE if len(repeats[0].labels) else ()
     return {name: estimate(statistics[name], repeats, generator(name)) for name in names}
-
-
-def _quartiles(values: Array, labels: Array) -> Array:
-    summaries = []
-    for number in range(labels.max() + 1):
-        rows = values[labels == number]
-        rows = np.abs(rows) if np.iscomplexobj(rows) else rows
-        if (gaps := np.isnan(rows)).any():  # they stand at the mean of the class's other rows
-            rows = np.where(
-                gaps, np.nansum(rows, axis=0) / np.maximum((~gaps).sum(axis=0), 1), rows
-            )
-        low, high = np.quantile(rows[:: len(rows) // 2000 + 1], [0.25, 0.75], axis=0)
-        summaries.append([low, rows.mean(axis=0), high])
-    return np.array(summaries)

@@ -1,13 +1,15 @@
 """A task's result as DataFrames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from claret.base.component import create
 from claret.base.source import Answer
-from claret.stats.manager import HEADLINE
+from claret.runtime import generator
+from claret.stats.manager import HEADLINE, estimate
 from claret.stats.results import Estimate, PairClassifierStats
 from claret.suite.results.records import TaskResult
 from claret.suite.results.summary import pair_record
@@ -19,9 +21,9 @@ def results(task: TaskResult) -> Any:
     rows = {}
     for classifier, result in task.classifiers.items():
         row: dict[str, float | None] = {}
-        for name, estimate in result.stats.estimates.items():
-            low, high = estimate.interval or (None, None)
-            row |= {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+        for name, each in result.stats.estimates.items():
+            low, high = each.interval or (None, None)
+            row |= {name: each.value, f"{name}_low": low, f"{name}_high": high}
         rows[classifier] = row
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("classifier")
 
@@ -92,6 +94,58 @@ def out_of_fold(task: TaskResult, classifier: str) -> Any:
             "weight": found.weights,
         }
     )
+
+
+def importances(task: TaskResult, classifier: str) -> Any:
+    """A row per feature, the most important first."""
+    result = task.classifiers[classifier]
+    final, found = result.final, result.biomarkers
+    columns: dict[str, Any] = {
+        "feature": [final.channels.label(n) for n in range(len(final.importances))],
+        "importance": final.importances,
+    }
+    if found:
+        strongest = found.correlations.max(axis=0).astype(float)
+        higher_in = np.array(task.classes)[found.correlations.argmax(axis=0)]
+        columns |= {
+            "higher_in": np.where(strongest > 0, higher_in, ""),
+            "correlation": strongest.round(6),
+            "folds_in_top": found.in_top,
+            "folds_confirming": found.confirmed,
+        }
+    frame = pd.DataFrame(columns | dict(final.own_importances))
+    keys = ["importance", "correlation"] if found else ["importance"]
+    return frame.sort_values(keys, ascending=False, kind="stable").rename_axis("channel")
+
+
+def participants(task: TaskResult) -> Any:
+    """A row per class: its held-out patients and rows."""
+    found = task.best.predictions
+    rows = np.bincount(found.labels, minlength=len(task.classes))
+    return pd.DataFrame(
+        {"class": task.classes, "patients": found.patients_by_class(), "rows": rows}
+    )
+
+
+def by_class(task: TaskResult, keys: Iterable[str]) -> dict[str, dict[str, Estimate]]:
+    """The winner's figures for each class against the rest, by the statistics' names."""
+    statistics = {key: create("statistic", key) for key in keys}
+    figures = {}
+    for k, name in enumerate(task.classes):
+        repeats = [each.against_rest(k) for each in task.judged()]
+        figures[name] = {
+            key: estimate(statistic, repeats, generator(key))
+            for key, statistic in statistics.items()
+        }
+    return figures
+
+
+def stacked(by_task: Mapping[str, Any]) -> Any:
+    """The tasks' frames one below the other. If there are several, a last column names the task."""
+    if len(by_task) == 1:
+        return next(iter(by_task.values()))
+    joined = pd.concat(by_task, names=["task"])
+    return joined.assign(task=joined.index.get_level_values("task")).reset_index(drop=True)
 
 
 def _patient_names(task: TaskResult) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 from claret.base.data import Array, Block
 from claret.base.predictions import Predictions
 from claret.io.storage.state import OPTIONAL_PART, Unavailable
+from claret.stats.per_patient import per_patient
 from claret.stats.results import (
     ALPHA,
     AllPairsClassifierStats,
@@ -18,8 +19,15 @@ from claret.stats.results import (
     SingleClassifierStats,
     Winner,
 )
+from claret.suite.data.sketch import Sketch
 from claret.suite.parameter_manager import Tuning
 from claret.suite.preprocessor_manager import Chain
+from claret.suite.results.analyses import (
+    Biomarkers,
+    CovariateAnalysis,
+    LearningPoint,
+    PermutationTest,
+)
 from claret.suite.training.trained import TrainedClassifier
 
 
@@ -35,7 +43,22 @@ class Channels:
     def of(cls, block: Block) -> "Channels":
         if block.axis is None:
             return cls(block.channels, np.arange(block.values.shape[1]), "channel")
-        return cls((), block.axis, block.axis_unit)
+        names = block.channels if len(block.channels) == len(block.axis) else ()
+        return cls(names, block.axis, block.axis_unit)
+
+    @property
+    def on_axis(self) -> bool:
+        """Whether they are places on a scale, and not a mere list."""
+        return self.unit != "channel"
+
+    def label(self, number: int) -> str:
+        """A channel's heading, or else its place."""
+        if self.names:
+            return self.names[number]
+        return f"{self.axis[number]:.6g}" if self.on_axis else f"channel {number}"
+
+    def same_as(self, other: "Channels") -> bool:
+        return self.names == other.names and np.array_equal(self.axis, other.axis)
 
 
 @attrs.frozen(eq=False)
@@ -54,12 +77,15 @@ class FinalModel:
     parameters: Mapping[str, Any]
     channels: Channels
     importances: Array
+    """(channels,), the largest being 1. From held-out patients if the result has `biomarkers`."""
     threshold: float | None = None
     """Of two classes, the probability above which it calls the positive one."""
     holds_rows: bool = False
     """Whether training rows can be read from the model."""
     unsavable: str | None = None
     """Why the model cannot be stored, if so."""
+    own_importances: Mapping[str, Array] = attrs.field(factory=dict)
+    """By `Classifier.importance_title`, the model's own measure, such as VIP scores."""
 
 
 @attrs.frozen(eq=False)
@@ -81,6 +107,14 @@ class ClassifierResult:
     """The same rows under the folds of each further repeat."""
     dropped: Mapping[str, str] = attrs.field(factory=dict)
     """Grid values that failed in any fold, with the cause."""
+    biomarkers: Biomarkers | None = None
+    projection: Array | None = None
+    """(rows, 2): the rows of `predictions` in the classifier's score plot, if it has one."""
+
+    @property
+    def repeats(self) -> list[Predictions]:
+        """The held-out predictions of every repeat."""
+        return [self.predictions, *self.further_repeats]
 
 
 @attrs.frozen(eq=False)
@@ -125,6 +159,22 @@ class TaskResult:
     """The classifier that predicts by default, where that is not the winner."""
     fallback: str | None = None
     """If the winner cannot be saved, the best classifier that can."""
+    sketch: Sketch | None = None
+    """To know rounded copies of the rows again."""
+    covariates: CovariateAnalysis | None = None
+    permutation_test: PermutationTest | None = None
+    learning_curve: tuple[LearningPoint, ...] = ()
+
+    def seen_from(self, name: str) -> "TaskResult":
+        """With another classifier in the winner's place, and that one's own figures."""
+        if name == self.winner.name:
+            return self
+        return attrs.evolve(self, winner=Winner(name, self.classifiers[name].stats.estimates))
+
+    def judged(self, name: str | None = None) -> list[Predictions]:
+        """A classifier's repeats as the figures count them; by default the winner's."""
+        repeats = self.classifiers[name or self.winner.name].repeats
+        return [per_patient(each) for each in repeats] if self.per_patient else repeats
 
     @property
     def in_use(self) -> str:

@@ -67,6 +67,9 @@ def without_rows(task: TaskResult) -> TaskResult:
         failures=dict.fromkeys(task.failures, "the cause is not shared"),
         notes=(),
         row_digests=None,
+        sketch=None,
+        # A subgroup can be one patient, and its name is a covariate's value.
+        covariates=task.covariates and attrs.evolve(task.covariates, subgroups=()),
         substitute=None if best == task.winner.name else best,
     )
 
@@ -84,5 +87,6 @@ def _without_rows(result: ClassifierResult) -> ClassifierResult:
         fold_parameters=(),
         predictions=attrs.evolve(result.predictions.take(_NO_ROWS), by_site=False),
         further_repeats=(),
+        projection=None,
         stats=attrs.evolve(result.stats, folds=()),  # a fold can be one patient
     )

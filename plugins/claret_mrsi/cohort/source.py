@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import click
@@ -165,6 +165,23 @@ class CohortSource(DataSource):
         )
         roles = class_roles(classes, self.tumor, self.not_tumor)
         return TrainingData.of(blocks, self.mixed_protocols, roles)
+
+    def for_validation(self, **options: Any) -> Self:
+        return self.replace(**{"fold_by": None, "skip": ()} | options)
+
+    def differences(self, blocks: Sequence[Block], memory: TrainingData) -> Sequence[str]:
+        if known := [b.name for b in blocks if memory.includes(None, b.meta["fingerprint"])]:
+            raise InputError(
+                f"The study was trained on the signals of {listed(known)}. Remove them"
+            )
+        mismatches = dict.fromkeys(memory.mismatch(block.meta["protocol"]) for block in blocks)
+        unlike = np.concatenate([memory.unfamiliar(block.values) for block in blocks])
+        return [
+            *(f"In some or all scans, {mismatch}." for mismatch in mismatches if mismatch),
+            f"Of {len(unlike):,} labeled voxels in {len(blocks)} scans, {unlike.sum():,} are "
+            "unlike the training spectra. They count in the figures as all others do.",
+            DISCLAIMER,
+        ]
 
     def shareable(self, memory: TrainingData) -> TrainingData:
         return memory.without_patients()

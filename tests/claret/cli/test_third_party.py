@@ -121,4 +121,4 @@ def test_it_works_with_nowhere_to_write_but_the_output(env, monkeypatch):
     for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, os.devnull)
     env.claret("train", "t.csv", "-o", "f.h5", "--classifier", "forest", "--folds", "2")
-    assert "use forest" in (env.folder / "f.html").read_text()
+    assert "The model is forest" in (env.folder / "f.html").read_text()

@@ -15,13 +15,13 @@ def test_the_page_works_offline_and_users_text_stays_text(browser, tmp_path, cla
     data = frame(classes=classes).replace({"tumor": HOSTILE, "p03": HOSTILE})
     trained = study(["ridge", "knn"], data.rename(columns={"ch1": HOSTILE}), positive=HOSTILE)
     claret.write_report(trained, tmp_path / "r.html", tmp_path / "parts")
-    text = open_offline(browser, tmp_path / "r.html").inner_text("body")
+    text = open_offline(browser, tmp_path / "r.html").text_content("main")
     best = trained.task().winner
-    assert f"use {best.name}" in text and f"{best.estimates['auc'].value:.3f}" in text
+    assert f"model is {best.name}" in text and f"{best.estimates['auc'].value:.3f}" in text
     assert HOSTILE in text and "every patient counts equally" in text and "12 patients" in text
     patients = pd.read_csv(next(tmp_path.glob("parts/*per-patient.csv"))).patient
     assert f"'{HOSTILE}" in set(patients)
-    assert len(list(tmp_path.glob("parts/*.svg"))) == 5
+    assert len(list(tmp_path.glob("parts/*.svg"))) == 6
 
 
 def test_no_significant_difference_is_not_called_equal_and_noise_is_not_recommended():

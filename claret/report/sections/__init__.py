@@ -1,0 +1,1 @@
+"""The parts of the reports on a study and on its validation."""

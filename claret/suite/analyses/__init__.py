@@ -1,0 +1,1 @@
+"""What a study asks beyond the comparison: biomarkers, covariates, chance and sample size."""
