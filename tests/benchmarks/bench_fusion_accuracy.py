@@ -1,4 +1,4 @@
-"""The tables of docs/fusion.md."""
+"""The tables on fusion in docs/validation.md."""
 
 import numpy as np
 
