@@ -1,3 +1,4 @@
+from .batch.listing import Listing
 from .io import open_stack
 from .measure.evaluation import Evaluation, evaluate
 from .scribbles.features import TABLE_4_1, Feature, all_features
@@ -8,19 +9,21 @@ from .segmentation.given_labels import measure_labels
 from .segmentation.pipeline import segment, segment_series
 from .segmentation.result import Segmentation
 from .simulation import SimulatedFrame, simulate
-from .stack import Scene, Stack
-from .writing import object_table, write_labels
+from .stack import ImageScene, SeveralChannels, Stack
+from .writing import object_table, write_folder, write_labels
 
 __all__ = [
     "TABLE_4_1",
     "Evaluation",
     "Feature",
+    "ImageScene",
+    "Listing",
     "LiveScribbles",
     "Model",
     "Preview",
     "Round",
-    "Scene",
     "Segmentation",
+    "SeveralChannels",
     "SimulatedFrame",
     "Stack",
     "all_features",
@@ -33,5 +36,6 @@ __all__ = [
     "select_features",
     "simulate",
     "train",
+    "write_folder",
     "write_labels",
 ]

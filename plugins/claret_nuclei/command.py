@@ -18,7 +18,7 @@ from claret.cli import (
     image_options,
     only_with,
 )
-from claret.io import load, save
+from claret.io import load, save, write_table
 from claret_nuclei.batch.frames import Batch
 from claret_nuclei.batch.listing import Listing
 from claret_nuclei.batch.overview import Overview
@@ -27,8 +27,8 @@ from claret_nuclei.scribbles.features import TABLE_4_1
 from claret_nuclei.scribbles.model import Model, select_features, train
 from claret_nuclei.scribbles.selection import Round
 from claret_nuclei.segmentation.pipeline import METHODS
-from claret_nuclei.stack import Scene, SeveralChannels, Stack
-from claret_nuclei.writing import write_results
+from claret_nuclei.stack import ImageScene, SeveralChannels, Stack
+from claret_nuclei.writing import fill_folder
 
 _SIZE = "area or volume, in the spacing's unit."
 
@@ -116,7 +116,10 @@ def segment(
     frames = batch.frames(found, {name: value for name, value in limits.items() if value}, truths)
     overview = Overview(batch, frames)
     with out.staged() as folder:
-        write_results(overview, folder)
+        fill_folder(overview.by_image(), folder, out.path)
+        write_table(overview.images(), folder / "images.csv")
+        if scores := overview.evaluations():
+            write_table(scores, folder / "evaluation.csv")
         if out.report:
             from claret_nuclei.report import nuclei_page
 
@@ -143,7 +146,7 @@ def _opened(path: Path, reading: dict[str, Any], has_labels: bool) -> Stack:
 
 
 def _learned(
-    pairs: dict[Scene, Scene],
+    pairs: dict[ImageScene, ImageScene],
     classifier: str,
     keep: int | None,
     importance: str,

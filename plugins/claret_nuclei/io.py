@@ -7,7 +7,7 @@ import attrs
 
 from claret import InputError
 from claret.io import open_image
-from claret_nuclei.stack import Scene, Stack, stack_of
+from claret_nuclei.stack import ImageScene, Stack, stack_of
 
 
 def open_stack(
@@ -34,10 +34,11 @@ def open_stack(
     """
     image = open_image(path, dataset, axes).in_unit("µm")
     deep = len(spacing) == 3 if spacing else "z" in image.spacing
-    return stack_of(image.with_axes("z" if deep else "").with_spacing(spacing), channel).unread()
+    stack = stack_of(image.with_axes("z" if deep else "").with_spacing(spacing), channel)
+    return attrs.evolve(stack, opened_with={"axes": axes, "dataset": dataset}).unread()
 
 
-def open_labels(path: Path, like: Stack) -> list[Scene]:
+def open_labels(path: Path, like: Stack) -> list[ImageScene]:
     """Scribbles, masks or a truth, for all frames of an image or for its first."""
     labels = open_image(path)
     found = [length for length in labels.shape if length > 1]

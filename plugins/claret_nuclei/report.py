@@ -11,7 +11,7 @@ from claret_nuclei.batch.frames import FrameResult
 from claret_nuclei.batch.overview import Overview
 from claret_nuclei.scribbles.selection import Round
 from claret_nuclei.segmentation.grid import Box
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _MOST_FRAMES, _MOST_FLAGGED = 12, 8
 _MOST_PIXELS = 1024
@@ -66,7 +66,7 @@ def _tables(page: Page, overview: Overview) -> None:
     names |= {"median_size": "Median size", "median_intensity": "Median intensity"}
     table = [
         {heading: rows[n][key] for key, heading in names.items()}
-        | {"Check": "outlier" if rows[n]["outlier"] else "doubtful" if rows[n]["doubts"] else ""}
+        | {"Check": "outlier" if rows[n]["outlier"] else "doubtful" if rows[n]["warnings"] else ""}
         for n in (overview.most_unusual_first if by_deviation else range(len(rows)))
     ]
     order = ", the most unusual first" if by_deviation else ""
@@ -99,8 +99,10 @@ def _slices(page: Page, frame: FrameResult) -> None:
     window = tuple(slice(start, start + _MOST_PIXELS) for start in starts)
     cuts = {"": slice(None)}
     if len(scene.shape) == 3:
-        depths = found.objects()["z"] / scene.spacing[0] if found.nuclei else [scene.shape[0] // 2]
-        chosen = np.quantile(depths, [0.2, 0.5, 0.8], method="nearest").round().astype(int)
+        z_indices = (
+            found.objects()["z"] / scene.spacing[0] if found.nuclei else [scene.shape[0] // 2]
+        )
+        chosen = np.quantile(z_indices, [0.2, 0.5, 0.8], method="nearest").round().astype(int)
         cuts = {f"z = {z}": slice(z, z + 1) for z in chosen.tolist()}
     rows, columns = 2 if found.uncertainties else 1, len(cuts)
     caption = f"{frame.title}: {len(found.nuclei):,} nuclei" + (
@@ -124,7 +126,7 @@ def _slices(page: Page, frame: FrameResult) -> None:
                 axes[1].set_title("Uncertainty")
 
 
-def _picture(scene: Scene, box: Box) -> Array:
+def _picture(scene: ImageScene, box: Box) -> Array:
     """A stained section is shown in its colors."""
     if not scene.stack.stained:
         return scene.read(box)

@@ -1,6 +1,6 @@
 """Images that are read a part at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -30,6 +30,8 @@ class Stack:
     """How many channels are measured one by one: none if there is only one, or only one dye."""
     stained: bool = False
     """Whether it is a color picture of a stained sample on a pale ground."""
+    opened_with: Mapping[str, str | None] | None = None
+    """The `axes` and `dataset` that `open_stack` was given; None if the image is no file."""
 
     def __attrs_post_init__(self) -> None:
         if not all(0 < step < np.inf for step in self.spacing):
@@ -62,9 +64,9 @@ class Stack:
         return tuple(map(self.length, self.space))
 
     @property
-    def scenes(self) -> list["Scene"]:
+    def scenes(self) -> list["ImageScene"]:
         """The frames, unread."""
-        return [Scene(self, t) for t in range(self.length("t"))]
+        return [ImageScene(self, t) for t in range(self.length("t"))]
 
     def unread(self) -> "Stack":
         """A copy that shares no decoded picture, so that a plate does not fill the memory."""
@@ -74,7 +76,7 @@ class Stack:
 
 
 @attrs.frozen
-class Scene:
+class ImageScene:
     """One time point of a stack."""
 
     stack: Stack
@@ -83,7 +85,9 @@ class Scene:
     """The frame's index."""
 
     @classmethod
-    def of(cls, image: "Array | Scene", spacing: Sequence[float] | None = None) -> "Scene":
+    def of(
+        cls, image: "Array | ImageScene", spacing: Sequence[float] | None = None
+    ) -> "ImageScene":
         """Wrap an array. A scene stays as it is.
 
         Args:
@@ -91,7 +95,7 @@ class Scene:
                 color picture.
             spacing: The voxel size along [z,] y, x.
         """
-        if isinstance(image, Scene):
+        if isinstance(image, ImageScene):
             return image
         if image.ndim not in (2, 3):
             raise InputError(f"an image has 2 or 3 dimensions, and this has {image.ndim}")
@@ -116,9 +120,9 @@ class Scene:
         times = self.stack.image.times_s
         return None if times is None else float(times[self.t])
 
-    def unread(self) -> "Scene":
+    def unread(self) -> "ImageScene":
         """The same frame of `Stack.unread`."""
-        return Scene(self.stack.unread(), self.t)
+        return ImageScene(self.stack.unread(), self.t)
 
     def read(self, box: Box = ()) -> Array:
         """The nuclei's channel along [z,] y, x: all of it, or a `box` of one slice per axis."""
@@ -153,7 +157,7 @@ def stack_of(image: Image, channel: int | None = None) -> Stack:
     stack = attrs.evolve(stack, channels=count if count > 1 else 0)
     if channel is None and "s" in image.axes and count == 3:
         sparse = tuple(slice(None, None, -(-size // _COLOR_SAMPLES)) for size in stack.shape)
-        colors = Scene(stack).read_channels(sparse).reshape(3, -1)
+        colors = ImageScene(stack).read_channels(sparse).reshape(3, -1)
         if is_stained(colors):
             return attrs.evolve(stack, channel=None, stained=True)
         if is_one_dye(colors):

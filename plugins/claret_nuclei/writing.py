@@ -1,7 +1,8 @@
 """Label images and tables."""
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
+import json
+from collections.abc import Callable, Mapping, Sequence
+from os.path import relpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,9 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret.io import image_stem, write_image, write_table
-from claret_nuclei.batch.overview import Overview
+from claret.io import image_stem, staged, write_image, write_table
 from claret_nuclei.segmentation.result import Segmentation
+from claret_nuclei.stack import Stack
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,19 +20,45 @@ if TYPE_CHECKING:
 Paint = Callable[[Segmentation, slice], Array]
 
 
-def write_results(overview: Overview, folder: Path) -> None:
-    """All of a command's output but the report."""
-    folder.mkdir()
-    for name, group in groupby(overview.frames, lambda frame: frame.image):
-        frames = [frame.found for frame in group]
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_labels(frames, folder / f"{name}_labels.tif")
+def write_folder(images: Mapping[str, Mapping[int, Segmentation]], folder: Path | str) -> None:
+    """Write label images, `objects.csv` and `sources.json` as ``claret segment`` does.
+
+    Args:
+        images: For each image's name, its frames by their `t`.
+        folder: A new one, or an earlier output, which is replaced.
+    """
+    with staged(folder) as scratch:
+        fill_folder(images, scratch, Path(folder))
+
+
+def fill_folder(
+    images: Mapping[str, Mapping[int, Segmentation]], scratch: Path, folder: Path
+) -> None:
+    """`write_folder` into the `scratch` path that will become the `folder`."""
+    sources = {}
+    for name, by_time in images.items():
+        frames = list(by_time.values())
+        (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        write_labels(frames, scratch / f"{name}_labels.tif")
         if frames[0].method == "scribbles":
-            _write_frames(frames, Segmentation.uncertainty, folder / f"{name}_uncertainty.tif")
-    write_table(_table([(f.image, f.t, f.found) for f in overview.frames]), folder / "objects.csv")
-    write_table(overview.images(), folder / "images.csv")
-    if scores := overview.evaluations():
-        write_table(scores, folder / "evaluation.csv")
+            _write_frames(frames, Segmentation.uncertainty, scratch / f"{name}_uncertainty.tif")
+        sources[name] = {"t": min(by_time), "image": _source(frames[0].scene.stack, folder)}
+    rows = [(name, t, found) for name, frames in images.items() for t, found in frames.items()]
+    write_table(_table(rows), scratch / "objects.csv")
+    (scratch / "sources.json").write_text(json.dumps(sources, indent=1), "utf-8")
+
+
+def _source(stack: Stack, folder: Path) -> dict[str, Any] | None:
+    """The arguments of `open_stack`, with a path from the folder if both are on one drive."""
+    if stack.opened_with is None:
+        return None
+    path, folder = Path(stack.name).resolve(), folder.resolve()
+    return {
+        "path": Path(relpath(path, folder) if path.drive == folder.drive else path).as_posix(),
+        "spacing": stack.spacing if stack.image.spacing else None,
+        "channel": stack.channel,
+        **stack.opened_with,
+    }
 
 
 def write_labels(frames: Sequence[Segmentation], path: Path | str) -> None:

@@ -67,13 +67,13 @@ def kinds(names, methods=("default", "threshold", "otsu")):
     print("Mean over the kinds:", np.mean(means, axis=0).round(3))
 
 
-def doubts():
+def warnings():
     """How often a poor result is called doubtful, and how often a good one."""
     results = []
     for kind in (*collection.TRAINED_KINDS, *collection.UNSEEN_KINDS):
         for image, truth in collection.labeled_images(real_data(), kind, held_out=True):
             found = segment(image)
-            results.append((evaluate(found.labels(), truth).f1_iou50, bool(found.doubts)))
+            results.append((evaluate(found.labels(), truth).f1_iou50, bool(found.warnings)))
     for low, high in ((0, 0.6), (0.6, 0.8), (0.8, 1.01)):
         flags = [flag for score, flag in results if low <= score < high]
         print(f"F1 from {low} to {high:.1f}: {sum(flags)} of {len(flags)} are called doubtful")
@@ -139,7 +139,7 @@ def embryo(seed):
 PARTS = {
     "held-out": lambda: kinds(collection.TRAINED_KINDS),
     "unseen": lambda: kinds(collection.UNSEEN_KINDS),
-    "doubts": doubts,
+    "warnings": warnings,
     "volumes": volumes,
     "unlabeled": without_full_truth,
     "scribbles": lambda: kinds(["2d"], ("scribbles", "paper")),

@@ -8,7 +8,7 @@ import tifffile
 from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 
-from claret_nuclei import Scene, simulate
+from claret_nuclei import ImageScene, simulate
 from claret_nuclei.segmentation import filtering, grid, splitting
 from claret_nuclei.segmentation.view import View, appearance
 from tests.benchmarks.harness import real_data
@@ -31,7 +31,7 @@ def labeled_images():
 def examples():
     """Views, their truth, and a weight that keeps crowded images from deciding alone."""
     for image, truth, spacing in labeled_images():
-        scene = Scene.of(image, spacing)
+        scene = ImageScene.of(image, spacing)
         for radius in appearance(scene, False, None).radius * np.array([0.85, 1, 1.15]):
             view = View.of(image, spacing, appearance(scene, False, radius), False)
             every = tuple(slice(n // 3, None, n) for n in grid.binning(spacing, radius))
@@ -54,10 +54,12 @@ def fitted(cases):
 def joins(view, truth, weight, current):
     """The decisions met while joining by the `current` weights or, at first, by the truth."""
     seen = view.contrast
-    labels, pieces = splitting.cut_up(seen.foreground, seen.signal, view.spacing, view.looks.radius)
+    labels, pieces = splitting.oversegment(
+        seen.foreground, seen.signal, view.spacing, view.looks.radius
+    )
     table, done = overlaps(labels, truth), False
     while len(pieces.pairs) and not done:
-        features, (one, other) = pieces.evidence(), pieces.pairs.T
+        features, (one, other) = pieces.features(), pieces.pairs.T
         owner, real = table[:, 1:].argmax(axis=1), table[:, 1:].max(axis=1) > 0.4 * table.sum(1)
         same = owner[one] == owner[other]
         odds = np.where(same, features[:, 1], -1) if current is None else features @ current
@@ -73,7 +75,7 @@ def segments(view, truth, weight):
     labels = splitting.split(seen.foreground, seen.signal, view.spacing, view.looks.radius)
     table = overlaps(labels, truth)
     iou = table / np.maximum(table.sum(axis=0) + table.sum(axis=1)[:, None] - table, 1)
-    features = filtering.evidence(labels, seen, view.spacing, view.looks)[1:]
+    features = filtering.features(labels, seen, view.spacing, view.looks)[1:]
     return features, iou[1:, 1:].max(axis=1) > 0.35, np.full(len(features), weight)
 
 

@@ -76,7 +76,7 @@ def test_hard_kinds_need_no_settings(kind):
     image, truth = getattr(pictures, kind)()
     found = segment(image)
     assert evaluate(found.labels(), truth).f1_iou50 >= 0.95
-    assert not found.doubts
+    assert not found.warnings
 
 
 def test_hot_pixels_an_empty_margin_and_a_mask_change_nothing():
@@ -105,4 +105,4 @@ def test_a_result_that_is_wrong_for_noise_is_called_doubtful():
         ndimage.gaussian_filter(image + np.random.default_rng(0).normal(0, 700, image.shape), 1)
     )
     assert evaluate(found.labels(), truth).f1_iou50 < 0.8
-    assert found.doubts
+    assert found.warnings

@@ -32,11 +32,11 @@ def test_the_distance_transform_is_scipys(shape, seed):
 
 
 @given(SHAPES, st.integers(0, 99))
-def test_each_local_maximum_tops_one_basin(shape, seed):
+def test_each_local_maximum_has_one_watershed_region(shape, seed):
     height = np.random.default_rng(seed).random(shape, np.float32)
-    labels, summits = steepest_ascent(height, np.ones(shape, bool), [1] * len(shape))
-    assert np.array_equal(summits, np.flatnonzero(height == ndimage.maximum_filter(height, 3)))
-    assert (height <= height.flat[summits][labels - 1]).all()
+    labels, maxima = steepest_ascent(height, np.ones(shape, bool), [1] * len(shape))
+    assert np.array_equal(maxima, np.flatnonzero(height == ndimage.maximum_filter(height, 3)))
+    assert (height <= height.flat[maxima][labels - 1]).all()
 
 
 @given(st.tuples(st.integers(1, 400), st.integers(1, 400)), st.floats(2, 50))

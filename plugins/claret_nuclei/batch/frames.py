@@ -17,7 +17,7 @@ from claret_nuclei.measure.evaluation import Evaluation, evaluate
 from claret_nuclei.segmentation.given_labels import measure_labels
 from claret_nuclei.segmentation.pipeline import results_or_errors
 from claret_nuclei.segmentation.result import Segmentation
-from claret_nuclei.stack import Scene, Stack
+from claret_nuclei.stack import ImageScene, Stack
 
 
 @attrs.frozen(eq=False)
@@ -66,9 +66,9 @@ class Batch:
             with self._skipping(name):
                 self.stacks[name] = open_file(listing.paths[name])
 
-    def labels_of(self, paths: Mapping[str, Path]) -> dict[Scene, Scene]:
+    def labels_of(self, paths: Mapping[str, Path]) -> dict[ImageScene, ImageScene]:
         """For each frame that has one, its label image."""
-        pairs: dict[Scene, Scene] = {}
+        pairs: dict[ImageScene, ImageScene] = {}
         for name in [name for name in paths if name in self.stacks]:
             with self._skipping(name):
                 stack = self.stacks[name]
@@ -85,7 +85,7 @@ class Batch:
         next(results, None)  # ends the stream, and its progress bar
         return found
 
-    def measured(self, masks: Mapping[Scene, Scene]) -> dict[str, list[Segmentation]]:
+    def measured(self, masks: Mapping[ImageScene, ImageScene]) -> dict[str, list[Segmentation]]:
         found = {}
         for name, stack in list(self.stacks.items()):
             with self._skipping(name):
@@ -96,7 +96,7 @@ class Batch:
         self,
         found: Mapping[str, Sequence[Segmentation]],
         limits: Mapping[str, Any],
-        truths: Mapping[Scene, Scene],
+        truths: Mapping[ImageScene, ImageScene],
     ) -> list[FrameResult]:
         """In a movie, a file that was skipped leaves a gap of one frame."""
         frames: list[FrameResult] = []
@@ -130,7 +130,7 @@ def _unless_error(result: Segmentation | InputError) -> Segmentation:
     return result
 
 
-def _measured(scene: Scene, masks: Mapping[Scene, Scene]) -> Segmentation:
+def _measured(scene: ImageScene, masks: Mapping[ImageScene, ImageScene]) -> Segmentation:
     check_abort()
     if scene not in masks:
         what = f"its frame {scene.t}" if scene.t else "it"
@@ -143,7 +143,7 @@ def _frame(
     start: int,
     found: Segmentation,
     limits: Mapping[str, Any],
-    truths: Mapping[Scene, Scene],
+    truths: Mapping[ImageScene, ImageScene],
 ) -> FrameResult:
     """The limits apply to the truth too, or the nuclei that they remove would count as missed."""
     scene, kept, evaluation = found.scene, found.limited(**limits), None

@@ -23,6 +23,7 @@ class Listing:
     """Files by the name that their output gets, in the order given."""
 
     paths: dict[str, Path]
+    """Each image's file."""
     independent: bool
     """Whether each image has its own time axis. Otherwise they are consecutive frames."""
     in_folder: frozenset[str]
@@ -32,7 +33,12 @@ class Listing:
 
     @classmethod
     def of(cls, given: Sequence[Path], independent: bool | None) -> "Listing":
-        """`independent` is told from the names if it is None."""
+        """List the images among files and folders.
+
+        Args:
+            given: The files and folders.
+            independent: Whether the images are no movie's frames. None tells it from their names.
+        """
         found: list[tuple[str, Path]] = []
         masks: list[Path] = []
         for path in given:

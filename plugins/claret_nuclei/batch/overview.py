@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import attrs
 
 from claret_nuclei.batch.frames import Batch, FrameResult
 from claret_nuclei.batch.outliers import Deviation, deviations
+from claret_nuclei.segmentation.result import Segmentation
 
 _MOST_LINES = 20
 
@@ -31,7 +33,7 @@ class Overview:
 
     def remarks(self, n: int) -> tuple[str, ...]:
         """Why frame n should be looked at."""
-        return (*self._deviations[n].reasons, *self.frames[n].found.doubts)
+        return (*self._deviations[n].reasons, *self.frames[n].found.warnings)
 
     @cached_property
     def flagged(self) -> list[int]:
@@ -45,10 +47,14 @@ class Overview:
 
         return sorted(range(len(self.frames)), key=rank)
 
+    def by_image(self) -> dict[str, dict[int, Segmentation]]:
+        groups = groupby(self.frames, lambda frame: frame.image)
+        return {name: {frame.t: frame.found for frame in group} for name, group in groups}
+
     def images(self) -> list[dict[str, Any]]:
         """The rows of `images.csv`."""
         return [
-            row | {"outlier": bool(deviation.reasons), "doubts": ". ".join(self.remarks(n))}
+            row | {"outlier": bool(deviation.reasons), "warnings": ". ".join(self.remarks(n))}
             for n, (row, deviation) in enumerate(zip(self._rows, self._deviations, strict=True))
         ]
 
@@ -65,7 +71,7 @@ class Overview:
             "nuclei": self.total,
             "independent": self.batch.listing.independent,
             "frames": [
-                row | {"doubts": list(self.remarks(n))} | _scores(self.frames[n])
+                row | {"warnings": list(self.remarks(n))} | _scores(self.frames[n])
                 for n, row in enumerate(self.images())
             ],
             "skipped": [{"image": name, "reason": why} for name, why in self.batch.skipped.items()],

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_nuclei.network.flows import Candidates
+from claret_nuclei.network.flows import Segments
 from claret_nuclei.network.scale import Scale
 
 _LEAST_CONFIDENCE = 0.5
@@ -48,7 +48,7 @@ class Criteria:
     def for_empty_image(cls, radius: float) -> "Criteria":
         return cls(radius, _CONVINCING)
 
-    def met_by(self, found: Candidates, brightness: Array, spacing: Sequence[float]) -> Array:
+    def met_by(self, found: Segments, brightness: Array, spacing: Sequence[float]) -> Array:
         """For each segment, from its mean `brightness` as a share of the intensity range."""
         size, share = found.radii / self.radius, brightness / self.typical_brightness
         small = (size < _SMALLEST[len(spacing)]) | (found.radii < _SMALLEST_PIXELS * min(spacing))

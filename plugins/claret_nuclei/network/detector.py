@@ -9,13 +9,13 @@ import numpy as np
 from claret import Array
 from claret_nuclei.network.artifacts import Margin, without_hot_pixels
 from claret_nuclei.network.criteria import Criteria
-from claret_nuclei.network.flows import Candidates, follow_flows
+from claret_nuclei.network.flows import Segments, follow_flows
 from claret_nuclei.network.inputs import Light, intensity_range, stain_planes
 from claret_nuclei.network.maps import Presentation, image_maps, volume_maps
 from claret_nuclei.network.resampling import reduced
 from claret_nuclei.network.scale import Scale, find_scale
 from claret_nuclei.segmentation import grid
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _LIGHTS = {None: tuple(Light), False: (Light.EMITTED,), True: (Light.ABSORBED, Light.INVERTED)}
 """What is tried, by what the user says about the nuclei being dark."""
@@ -44,7 +44,7 @@ class Detector:
 
     @classmethod
     def of(
-        cls, scene: Scene, sample: grid.Box, dark: bool | None, radius: float | None
+        cls, scene: ImageScene, sample: grid.Box, dark: bool | None, radius: float | None
     ) -> "Detector | None":
         """From a `sample` of the scene. None if that is constant. What is None is found."""
         lights = (Light.ABSORBED,) if scene.stack.stained else _LIGHTS[dark]
@@ -70,7 +70,7 @@ class Detector:
         """The typical one, in the spacing's unit."""
         return self.criteria.radius
 
-    def find(self, scene: Scene, box: grid.Box, values: Array) -> Candidates:
+    def find(self, scene: ImageScene, box: grid.Box, values: Array) -> Segments:
         """The nuclei in a box with these `values`, on the working grid of `grid.binning`."""
         factors, ndim = grid.binning(scene.spacing, self.radius), len(box)
         planes = _planes(scene, box, values)
@@ -84,7 +84,7 @@ class Detector:
         return found.only(self.criteria.met_by(found, brightness, spacing))
 
 
-def _planes(scene: Scene, box: grid.Box, values: Array) -> Array:
+def _planes(scene: ImageScene, box: grid.Box, values: Array) -> Array:
     """(1 or 2, *box)."""
     if scene.stack.stained:
         return stain_planes(scene.read_channels(box))
@@ -103,7 +103,7 @@ def _scale_and_margin(
     return scale, None
 
 
-def _pixel_and_turns(scene: Scene, radius: float, light: Light) -> tuple[float, int]:
+def _pixel_and_turns(scene: ImageScene, radius: float, light: Light) -> tuple[float, int]:
     smallest, largest = _SHOWN_RADII[len(scene.shape)]
     pixel = _clipped(max(scene.spacing[-2:]), radius / largest, radius / smallest)
     if len(scene.shape) == 3:

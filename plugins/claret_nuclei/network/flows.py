@@ -25,7 +25,7 @@ _FULL_INFLOW = 0.6
 
 
 @attrs.frozen(eq=False)
-class Candidates:
+class Segments:
     """Segments that may be nuclei. Segment i has the label i + 1."""
 
     labels: Array
@@ -50,16 +50,16 @@ class Candidates:
         counts = np.array([np.bincount(side, minlength=len(self.radii) + 1) for side in sides])
         return np.asarray((counts[:, 1:] > 0).sum(axis=0))
 
-    def only(self, kept: Array) -> "Candidates":
+    def only(self, kept: Array) -> "Segments":
         numbers = np.append(0, np.cumsum(kept) * kept).astype(np.int32)
         values = self.radii[kept], self.expected_radii[kept], self.confidences[kept]
-        return Candidates(numbers[self.labels], *values)
+        return Segments(numbers[self.labels], *values)
 
 
 def follow_flows(
     maps: Maps,
     spacing: Sequence[float],
-) -> Candidates:
+) -> Segments:
     """Group the voxels that probably lie in a nucleus."""
     shape, ndim = maps.probability.shape, len(spacing)
     inside = np.flatnonzero(maps.probability > _INSIDE[ndim])
@@ -79,7 +79,7 @@ def follow_flows(
     inward = np.array([(means(at)[owner] - at) * n for at, n in zip(places, spacing, strict=True)])
     inflow = (inward * flows[:, inside]).sum(axis=0) / np.sqrt((inward**2).sum(axis=0) + 1e-60)
     agreement = np.clip(means(inflow) / _FULL_INFLOW, 0, 1)
-    return Candidates(
+    return Segments(
         labels,
         ball_radius(sizes * np.prod(spacing), ndim),
         means(maps.radius.ravel()[inside]),

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_nuclei.network.flows import Candidates, follow_flows
+from claret_nuclei.network.flows import Segments, follow_flows
 from claret_nuclei.network.inputs import Light, intensity_range
 from claret_nuclei.network.maps import Presentation, image_maps
 from claret_nuclei.network.resampling import reduced
@@ -46,7 +46,7 @@ class Scale:
     brightness: float = 0.0
     """Both are those of a typical nucleus, the second as a share of the intensity range."""
     rival_radius: float | None = None
-    """A very different size that the image bears out nearly as well."""
+    """A very different size that the image supports nearly as well."""
     convincing: bool = False
     """Whether the support is more than noise gets."""
 
@@ -126,6 +126,6 @@ def _in_slice(planes: Array, shown: Presentation) -> Scale:
     return Scale(radius, shown.light, float(votes.sum()), confidence, typical)
 
 
-def _is_uneven_light(found: Candidates, pixel: float) -> Array:
+def _is_uneven_light(found: Segments, pixel: float) -> Array:
     """Which segments fill much of the image and run out of it on several sides, as glare does."""
     return np.asarray((found.sides() >= 2) & (found.radii / pixel > min(found.labels.shape) / 5))

@@ -14,7 +14,7 @@ from claret_nuclei.segmentation import grid
 from claret_nuclei.segmentation.contrast import Appearance
 from claret_nuclei.segmentation.sample import check_radius, sample_box
 from claret_nuclei.segmentation.view import View, appearance
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 BACKGROUND, OBJECT = 1, 2
 _FEWEST, _MOST = 3, 5000
@@ -24,7 +24,7 @@ _BRIGHT = 0.25
 _AGREEMENT = 0.7
 """A method may draw the outlines if it finds this share of the voxels marked as objects."""
 
-Images = Array | Scene | Sequence[Array | Scene]
+Images = Array | ImageScene | Sequence[Array | ImageScene]
 
 
 class NothingStandsOut(InputError):
@@ -35,18 +35,20 @@ class NothingStandsOut(InputError):
 class Marks:
     """The marked voxels of one image. Of very many, a random share."""
 
-    scene: Scene
+    scene: ImageScene
     places: Array
     """(voxels, axes) indices."""
     is_object: Array
+    values: Array
+    """The image's."""
 
     @classmethod
-    def of(cls, scene: Scene, values: Array, name: str) -> "Marks":
+    def of(cls, scene: ImageScene, values: Array, name: str) -> "Marks":
         if values.shape != scene.shape:
             raise InputError(f"{name}: each image needs scribbles of its own shape")
-        marked = np.flatnonzero(values)
+        marked = np.flatnonzero(values != 0)
         kinds = values.flat[marked]
-        if len(other := np.setdiff1d(kinds, [BACKGROUND, OBJECT])):
+        if len(other := np.setdiff1d(kinds, [0, BACKGROUND, OBJECT])):
             raise InputError(
                 f"{name}: scribbles are 0 (unlabeled), 1 (background) or 2 (object), "
                 f"and these have the value {other[0]}"
@@ -54,10 +56,14 @@ class Marks:
         rng = generator("scribbles")
         chosen = np.concatenate([rng.permutation(marked[kinds == k])[:_MOST] for k in (1, 2)])
         places = np.column_stack(np.unravel_index(chosen, values.shape))
-        return cls(scene, places, values.flat[chosen] == OBJECT)
+        if not len(places):
+            return cls(scene, places, np.empty(0, bool), np.empty(0))
+        low, high = places.min(axis=0), places.max(axis=0) + 1
+        around = scene.read(tuple(map(slice, low.tolist(), high.tolist())))
+        return cls(scene, places, values.flat[chosen] == OBJECT, around[*(places - low).T])
 
 
-def check_counts(marks: Sequence[Marks], name: str) -> None:
+def _check_counts(marks: Sequence[Marks], name: str) -> None:
     counts = np.bincount(np.concatenate([each.is_object for each in marks]), minlength=2)
     if counts.min() < _FEWEST:
         raise InputError(
@@ -66,16 +72,19 @@ def check_counts(marks: Sequence[Marks], name: str) -> None:
         )
 
 
-def is_dark(marks: Sequence[Marks]) -> bool:
-    """Whether objects are darker than the typical voxel, and than the marked background."""
-    values = np.concatenate([each.scene.read()[*each.places.T].astype(float) for each in marks])
+def typical_value(scene: ImageScene) -> float:
+    return float(np.median(scene.read(sample_box(scene)).flat[::101]))
+
+
+def is_dark(marks: Sequence[Marks], typical: float) -> bool:
+    """Whether objects are darker than the `typical` voxel, and than the marked background."""
+    values = np.concatenate([each.values.astype(float) for each in marks])
     is_object = np.concatenate([each.is_object for each in marks])
-    typical = np.median(marks[0].scene.read().flat[::101])
     return bool(np.median(values[is_object]) < min(np.median(values[~is_object]), typical))
 
 
 def set_up(
-    scene: Scene, dark: bool, radius: float | None, uses_network: bool
+    scene: ImageScene, dark: bool, radius: float | None, uses_network: bool
 ) -> tuple[Appearance | None, Detector | None]:
     """What the nuclei look like, at the radius that the network finds if it is used."""
     detector = Detector.of(scene, sample_box(scene), dark, radius) if uses_network else None
@@ -92,7 +101,9 @@ def scaled_signal(view: View) -> Array:
 class VoxelFeatures:
     """The features of any voxels of one image. It remembers the blocks that it last worked on."""
 
-    def __init__(self, scene: Scene, dark: bool, radius: float | None, uses_network: bool) -> None:
+    def __init__(
+        self, scene: ImageScene, dark: bool, radius: float | None, uses_network: bool
+    ) -> None:
         looks, self._detector = set_up(scene, dark, radius, uses_network)
         if looks is None:
             raise NothingStandsOut(f"{scene.stack.name}: nothing in it stands out from the noise")
@@ -160,10 +171,10 @@ class Examples:
         features: Sequence[Feature],
         radius: float | None,
     ) -> "Examples":
-        marks = _all_marks(images, scribbles, spacing)
+        marks = all_marks(images, scribbles, spacing)
         for each in marks:
             check_radius(each.scene, radius)
-        dark = is_dark(marks)
+        dark = is_dark(marks, typical_value(marks[0].scene))
         try:
             rows, uses_network = _rows(marks, dark, radius, features, uses_network=True)
         except NothingStandsOut:
@@ -192,17 +203,17 @@ def _rows(
     return np.concatenate(rows), bool(np.concatenate(found).mean() >= _AGREEMENT)
 
 
-def _all_marks(images: Images, scribbles: Images, spacing: Sequence[float] | None) -> list[Marks]:
+def all_marks(images: Images, scribbles: Images, spacing: Sequence[float] | None) -> list[Marks]:
     given, drawn = (list(x) if isinstance(x, Sequence) else [x] for x in (images, scribbles))
-    scenes = [Scene.of(each, spacing) for each in given]
-    name = drawn[0].stack.name if drawn and isinstance(drawn[0], Scene) else "the scribbles"
+    scenes = [ImageScene.of(each, spacing) for each in given]
+    name = drawn[0].stack.name if drawn and isinstance(drawn[0], ImageScene) else "the scribbles"
     if len(scenes) != len(drawn) or not scenes:
         raise InputError(f"{name}: each image needs scribbles of its own shape")
     if len({len(scene.shape) for scene in scenes}) > 1:
         raise InputError(f"{name}: one model cannot learn from both 2D and 3D images")
     marks = [
-        Marks.of(scene, Scene.of(each, scene.spacing).read(), name)
+        Marks.of(scene, each.read() if isinstance(each, ImageScene) else np.asarray(each), name)
         for scene, each in zip(scenes, drawn, strict=True)
     ]
-    check_counts(marks, name)
+    _check_counts(marks, name)
     return [each for each in marks if len(each.places)]

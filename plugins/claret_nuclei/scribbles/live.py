@@ -1,7 +1,7 @@
 """A prediction that is quick enough to follow each stroke of a brush."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -10,11 +10,17 @@ from scipy.special import softmax
 import claret
 from claret import Array, Samples
 from claret.runtime import generator
-from claret_nuclei.scribbles.examples import Marks, VoxelFeatures, check_counts, is_dark
+from claret_nuclei.scribbles.examples import (
+    Marks,
+    VoxelFeatures,
+    all_marks,
+    is_dark,
+    typical_value,
+)
 from claret_nuclei.scribbles.features import TABLE_4_1
 from claret_nuclei.scribbles.model import uncertainty_of
 from claret_nuclei.segmentation.sample import check_radius
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _TREES = 32
 _MOST_VOXELS = 2**17
@@ -32,7 +38,7 @@ class Preview:
 
 
 class LiveScribbles:
-    """Previews of one image while it is painted. Use it from one thread at a time.
+    """Previews of an image or a movie while it is painted. Use it from one thread at a time.
 
     It keeps the features of the marked voxels and of the part last shown, and fits a small, untuned
     forest. `train` makes the model to keep, from the same scribbles.
@@ -45,22 +51,32 @@ class LiveScribbles:
 
     def __init__(
         self,
-        image: Array | Scene,
+        image: Array | ImageScene,
         spacing: Sequence[float] | None = None,
         radius: float | None = None,
     ) -> None:
-        self._scene, self._radius = Scene.of(image, spacing), radius
+        self._scene, self._radius = ImageScene.of(image, spacing), radius
         check_radius(self._scene, radius)
+        self._typical, self._dark = typical_value(self._scene), False
+        self._known: dict[ImageScene, dict[int, Array]] = {}
+        """The features of voxels that have been marked, by their flat index."""
         self._source: VoxelFeatures | None = None
-        self._marked: dict[int, Array] = {}
-        self._shown: tuple[list[range], Array] | None = None
+        self._shown: tuple[object, Array] | None = None
 
-    def update(self, scribbles: Array, box: Sequence[slice] = ()) -> Preview:
+    def update(
+        self,
+        scribbles: Array | None,
+        box: Sequence[slice] = (),
+        scene: ImageScene | None = None,
+        others: Mapping[ImageScene, Array] | None = None,
+    ) -> Preview:
         """Learn from all scribbles, and predict a part of the image.
 
         Args:
-            scribbles: Of the image's shape: 0 unlabeled, 1 background, 2 object.
+            scribbles: Of the frame's shape: 0 unlabeled, 1 background, 2 object. Or None.
             box: The visible part, as a slice for each of the first axes. By default all.
+            scene: The frame that is shown, if it is not the image given at first.
+            others: The scribbles of further frames.
 
         Returns:
             The prediction in the box. The first call for a box takes longer than those after it.
@@ -68,29 +84,27 @@ class LiveScribbles:
         Raises:
             InputError: Fewer than three voxels of a class are marked.
         """
-        marks = Marks.of(self._scene, np.asarray(scribbles), "the scribbles")
-        check_counts([marks], "the scribbles")
-        dark = is_dark([marks])
-        if self._source is None or self._source.dark != dark:
-            self._source = VoxelFeatures(self._scene, dark, self._radius, uses_network=True)
-            self._marked, self._shown = {}, None
-        labels = marks.is_object.astype(int)
-        samples = Samples.of(self._rows(self._source, marks.places), labels, np.arange(len(labels)))
+        scene = scene or self._scene
+        painted = {**(others or {}), **({} if scribbles is None else {scene: scribbles})}
+        marks = all_marks(list(painted), list(painted.values()), None)
+        if (dark := is_dark(marks, self._typical)) != self._dark:
+            self._dark, self._known, self._source, self._shown = dark, {}, None, None
+        labels = np.concatenate([each.is_object for each in marks]).astype(int)
+        rows = np.concatenate([self._rows(each) for each in marks])
+        samples = Samples.of(rows, labels, np.arange(len(labels)))
         samples = attrs.evolve(samples, weights=len(labels) / (2 * np.bincount(labels))[labels])
         forest = claret.create("classifier", "forest", trees=_TREES)
         fitted = forest.fit(samples, generator("preview"))
 
-        parts = [*box, *[slice(None)] * (len(self._scene.shape) - len(box))]
-        full = [
-            range(*part.indices(n)[:2]) for part, n in zip(parts, self._scene.shape, strict=True)
-        ]
+        parts = [*box, *[slice(None)] * (len(scene.shape) - len(box))]
+        full = [range(*part.indices(n)[:2]) for part, n in zip(parts, scene.shape, strict=True)]
         stride = 1
         while math.prod(len(each[::stride]) for each in full) > _MOST_VOXELS:
             stride += 1
         sparse = [each[::stride] for each in full]
-        if self._shown is None or self._shown[0] != sparse:
+        if self._shown is None or self._shown[0] != (scene, sparse):
             places = np.stack(np.meshgrid(*sparse, indexing="ij"), -1).reshape(-1, len(sparse))
-            self._shown = sparse, self._source.rows(places, TABLE_4_1)
+            self._shown = (scene, sparse), self._features(scene, places)
         coarse = softmax(forest.score(fitted, self._shown[1]), axis=1)[:, 1].astype(np.float32)
         nearest = [
             np.minimum((np.arange(len(each)) + stride // 2) // stride, len(few) - 1)
@@ -99,9 +113,15 @@ class LiveScribbles:
         probability = coarse.reshape([len(each) for each in sparse])[np.ix_(*nearest)]
         return Preview(probability, uncertainty_of(probability))
 
-    def _rows(self, source: VoxelFeatures, places: Array) -> Array:
-        keys = np.ravel_multi_index(tuple(places.T), self._scene.shape).tolist()
-        new = [n for n, key in enumerate(keys) if key not in self._marked]
-        rows = source.rows(places[new], TABLE_4_1)
-        self._marked |= {keys[n]: row for n, row in zip(new, rows, strict=True)}
-        return np.array([self._marked[key] for key in keys])
+    def _rows(self, marks: Marks) -> Array:
+        known = self._known.setdefault(marks.scene, {})
+        keys = np.ravel_multi_index(tuple(marks.places.T), marks.scene.shape).tolist()
+        if new := [n for n, key in enumerate(keys) if key not in known]:
+            rows = self._features(marks.scene, marks.places[new])
+            known |= {keys[n]: row for n, row in zip(new, rows, strict=True)}
+        return np.array([known[key] for key in keys])
+
+    def _features(self, scene: ImageScene, places: Array) -> Array:
+        if self._source is None or self._source.scene != scene:
+            self._source = VoxelFeatures(scene, self._dark, self._radius, uses_network=True)
+        return self._source.rows(places, TABLE_4_1)

@@ -103,13 +103,13 @@ def contrast(image: Array, spacing: Sequence[float], looks: Appearance) -> Contr
     gain = noise_gain(spacing, _BLOB_SCALE * radius, _BLOB_RATIO)
     floor = _SIGNIFICANT * gain * looks.noise
     faintest = max(_LIKELY * floor, _FAINTEST * looks.response) if looks.response else floor
-    owner, summits = steepest_ascent(blobs, body > faintest / 2, spacing)
-    responses, brightness = blobs.flat[summits], body.flat[summits]
-    scale = np.zeros(len(summits) + 1, np.float32)
+    owner, maxima = steepest_ascent(blobs, body > faintest / 2, spacing)
+    responses, brightness = blobs.flat[maxima], body.flat[maxima]
+    scale = np.zeros(len(maxima) + 1, np.float32)
     reference = brightness ** (1 - _PULL) * (looks.brightness or brightness) ** _PULL
     scale[1:] = np.where(responses > faintest, 1 / reference, 0)
     clear = responses > floor
-    return Contrast(signal, blobs, signal * scale[owner], summits[clear], brightness[clear])
+    return Contrast(signal, blobs, signal * scale[owner], maxima[clear], brightness[clear])
 
 
 def _smoothing(spacing: Sequence[float], looks: Appearance) -> float:

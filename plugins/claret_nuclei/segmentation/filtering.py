@@ -10,12 +10,12 @@ from claret_nuclei.segmentation.contrast import Appearance, Contrast
 from claret_nuclei.segmentation.splitting import ball_radius
 
 _WEIGHTS = np.array([8.35, 6.41, 7.11, 0.27, 0.91, 3.7, -2.13, 1.24, 1.93, 2.37])
-"""Of a logistic regression on `evidence`, for the odds that a segment is a nucleus."""
+"""Of a logistic regression on `features`, for the odds that a segment is a nucleus."""
 _SHARE_NEEDED = 0.2
 """How much of a segment a classifier must accept."""
 
 
-def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: Appearance) -> Array:
+def features(labels: Array, seen: Contrast, spacing: Sequence[float], looks: Appearance) -> Array:
     """(segments, features). Each feature is capped where more of it says nothing."""
     inside = labels > 0
     region, count = labels[inside], labels.max() + 1
@@ -43,7 +43,7 @@ def evidence(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
     return np.column_stack(features)
 
 
-def borne_out(labels: Array, accepted: Array) -> Array:
+def accepted_segments(labels: Array, accepted: Array) -> Array:
     """For each label from 0, whether enough of its voxels are `accepted`."""
     sizes = np.maximum(np.bincount(labels.ravel()), 1)
     return np.asarray(np.bincount(labels[accepted], minlength=len(sizes)) / sizes > _SHARE_NEEDED)
@@ -57,8 +57,8 @@ def filtered(
     accepted: Array | None = None,
 ) -> Array:
     """The likely nuclei, numbered anew. With `accepted` voxels, only those that have some."""
-    kept = evidence(labels, seen, spacing, looks) @ _WEIGHTS > 0
+    kept = features(labels, seen, spacing, looks) @ _WEIGHTS > 0
     if accepted is not None:
-        kept &= borne_out(labels, accepted)
+        kept &= accepted_segments(labels, accepted)
     kept[0] = False
     return np.asarray((np.cumsum(kept) * kept).astype(np.int32)[labels])

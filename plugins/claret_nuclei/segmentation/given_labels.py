@@ -10,14 +10,14 @@ from claret_nuclei.measure.evaluation import as_instances
 from claret_nuclei.measure.objects import Nuclei
 from claret_nuclei.segmentation.grid import Tile
 from claret_nuclei.segmentation.result import Segmentation
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _DENSE_LABELS = 2**20
 """Up to this number, labels serve as indices as they are."""
 
 
 def measure_labels(
-    image: Array | Scene, labels: Array | Scene, spacing: Sequence[float] | None = None
+    image: Array | ImageScene, labels: Array | ImageScene, spacing: Sequence[float] | None = None
 ) -> Segmentation:
     """Measure given nuclei as `segment` measures its own.
 
@@ -30,9 +30,9 @@ def measure_labels(
     Returns:
         The nuclei in the order of their labels, which they keep.
     """
-    scene = Scene.of(image, spacing)
-    name = labels.stack.name if isinstance(labels, Scene) else "the labels"
-    given = labels.read() if isinstance(labels, Scene) else np.asarray(labels)
+    scene = ImageScene.of(image, spacing)
+    name = labels.stack.name if isinstance(labels, ImageScene) else "the labels"
+    given = labels.read() if isinstance(labels, ImageScene) else np.asarray(labels)
     if given.shape != scene.shape:
         raise InputError(f"{name}: the shape {given.shape} is not the image's, {scene.shape}")
     fractional = given.dtype.kind == "f" and (given % 1 != 0).any()

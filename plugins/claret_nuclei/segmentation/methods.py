@@ -13,13 +13,13 @@ from claret_nuclei.scribbles.examples import set_up
 from claret_nuclei.scribbles.model import Model
 from claret_nuclei.segmentation import grid
 from claret_nuclei.segmentation.contrast import Appearance
-from claret_nuclei.segmentation.filtering import borne_out, filtered
+from claret_nuclei.segmentation.filtering import accepted_segments, filtered
 from claret_nuclei.segmentation.outlines import outline, with_missed
 from claret_nuclei.segmentation.paper import SeedForest
 from claret_nuclei.segmentation.sample import sample_box
 from claret_nuclei.segmentation.splitting import split
 from claret_nuclei.segmentation.view import View, appearance
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _SLOW_VOXELS = 2**21
 """On the working grid. The network needs more than about five core-seconds for a larger volume."""
@@ -46,7 +46,7 @@ class Method(Protocol):
     @property
     def radius(self) -> float: ...
 
-    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
         """`values` are the scene's in the box."""
 
 
@@ -59,7 +59,7 @@ class ByNetwork:
     def radius(self) -> float:
         return self.detector.radius
 
-    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
         found = self.detector.find(scene, box, values)
         return BlockLabels(found.labels, found.confidences)
 
@@ -74,7 +74,7 @@ class ByThreshold:
     def radius(self) -> float:
         return self.looks.radius
 
-    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
         view = View.of(values, scene.spacing, self.looks, self.dark)
         return BlockLabels(outline(view.contrast, view.spacing, self.looks))
 
@@ -84,7 +84,7 @@ class ByPaper(ByThreshold):
     forest: SeedForest
     name = "paper"
 
-    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
         view = View.of(values, scene.spacing, self.looks, self.dark)
         seen = view.contrast
         labels = split(self.forest.foreground(view), seen.signal, view.spacing, self.radius)
@@ -98,14 +98,14 @@ class ByScribbles(ByThreshold):
     detector: Detector | None
     name = "scribbles"
 
-    def label(self, scene: Scene, box: grid.Box, values: Array) -> BlockLabels:
+    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
         view = View.of(values, scene.spacing, self.looks, self.dark)
         probability, setting = self.model.probability(view), (view.spacing, self.radius)
         accepted = probability > self.threshold
         labels = split(accepted, probability, *setting)
         if self.detector:
             found = self.detector.find(scene, box, values)
-            outlines = found.only(borne_out(found.labels, accepted)[1:]).labels
+            outlines = found.only(accepted_segments(found.labels, accepted)[1:]).labels
             labels = with_missed(outlines, labels, *setting)
         elif self.model.trims:
             outlines = outline(view.contrast, view.spacing, self.looks, accepted)
@@ -113,7 +113,9 @@ class ByScribbles(ByThreshold):
         return BlockLabels(labels, probability=probability)
 
 
-def automatic(scene: Scene, dark: bool | None, radius: float | None, quick: bool) -> Method | None:
+def automatic(
+    scene: ImageScene, dark: bool | None, radius: float | None, quick: bool
+) -> Method | None:
     """The network. With `quick`, a large volume gets the threshold if that finds the same."""
     sample = sample_box(scene)
     if not (detector := Detector.of(scene, sample, dark, radius)):
@@ -122,7 +124,7 @@ def automatic(scene: Scene, dark: bool | None, radius: float | None, quick: bool
     bin_voxels = math.prod(grid.binning(scene.spacing, network.radius))
     if not quick or len(sample) == 2 or math.prod(scene.shape) <= _SLOW_VOXELS * bin_voxels:
         return network
-    part, dark = Scene.of(scene.read(sample), scene.spacing), detector.shown.light.dark
+    part, dark = ImageScene.of(scene.read(sample), scene.spacing), detector.shown.light.dark
     if scene.stack.stained or not (looks := appearance(part, dark, network.radius)):
         return network
     methods = network, ByThreshold(looks, dark)
@@ -144,12 +146,12 @@ def _away_from_sides(labels: Array) -> Array:
     return np.where(np.isin(labels, np.unique(cut)), 0, labels)
 
 
-def by_threshold(scene: Scene, dark: bool, radius: float | None) -> Method | None:
+def by_threshold(scene: ImageScene, dark: bool, radius: float | None) -> Method | None:
     looks = appearance(scene, dark, radius)
     return ByThreshold(looks, dark) if looks else None
 
 
-def by_paper(scene: Scene, dark: bool, radius: float | None) -> Method | None:
+def by_paper(scene: ImageScene, dark: bool, radius: float | None) -> Method | None:
     if not (looks := appearance(scene, dark, radius)):
         return None
     forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
@@ -157,7 +159,7 @@ def by_paper(scene: Scene, dark: bool, radius: float | None) -> Method | None:
 
 
 def by_scribbles(
-    scene: Scene, model: Model, threshold: float, radius: float | None
+    scene: ImageScene, model: Model, threshold: float, radius: float | None
 ) -> Method | None:
     looks, detector = set_up(scene, model.dark, radius, model.uses_network)
     return ByScribbles(looks, model.dark, model, threshold, detector) if looks else None

@@ -21,7 +21,7 @@ _FULL = 0.7
 def outline(
     seen: Contrast, spacing: Sequence[float], looks: Appearance, accepted: Array | None = None
 ) -> Array:
-    """Label the nuclei. With a classifier's `accepted` voxels, only those that it bears out."""
+    """Label the nuclei. With a classifier's `accepted` voxels, only those that it accepts."""
     labels = split(seen.foreground, seen.signal, spacing, looks.radius)
     labels = filtered(labels, seen, spacing, looks, accepted)
     reach = np.array(_GROWTH[-labels.ndim :]) * looks.radius / spacing

@@ -12,10 +12,10 @@ from claret.runtime import parallel_map, parallel_stream
 from claret_nuclei.measure.objects import Nuclei
 from claret_nuclei.scribbles.model import Model, uncertainty_of
 from claret_nuclei.segmentation import grid, methods
-from claret_nuclei.segmentation.doubts import find_doubts
+from claret_nuclei.segmentation.quality import quality_warnings
 from claret_nuclei.segmentation.result import Segmentation
 from claret_nuclei.segmentation.sample import check_radius
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 METHODS = ("default", "network", "threshold", "paper")
 _SMALL_VOXELS = 12_000_000
@@ -24,7 +24,7 @@ _NETWORK_BLOCK_VOXELS = {2: 2**21, 3: 6_000_000}
 
 
 def segment(
-    image: Array | Scene,
+    image: Array | ImageScene,
     spacing: Sequence[float] | None = None,
     *,
     method: str = "default",
@@ -51,7 +51,7 @@ def segment(
     Returns:
         The nuclei, numbered from 1 in the order of their centers.
     """
-    scene = Scene.of(image, spacing)
+    scene = ImageScene.of(image, spacing)
     ndim, name = len(scene.shape), "scribbles" if model else method.replace("default", "network")
     if method not in METHODS or (model and method != "default"):
         raise InputError(f"the method is one of {', '.join(METHODS)}, and a model needs none")
@@ -67,14 +67,14 @@ def segment(
         chosen = set_up(scene, scene.stack.stained if dark is None else dark, radius)
     if chosen is None:
         none = Nuclei.none(ndim, scene.stack.channels)
-        return Segmentation(scene, none, None, name, find_doubts(scene, none, None))
+        return Segmentation(scene, none, None, name, quality_warnings(scene, none, None))
     found = _in_blocks(scene, chosen, block_voxels)
     if name == "network" and not radius:  # the working radius rests on a few slices or a sample
         return attrs.evolve(found, radius=found.nuclei.median_radius(ndim))
     return found
 
 
-def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmentation]:
+def segment_series(scenes: Sequence[ImageScene], **options: Any) -> Iterator[Segmentation]:
     """`segment` for many images or frames. Small ones run side by side, large ones in turn.
 
     Args:
@@ -91,7 +91,7 @@ def segment_series(scenes: Sequence[Scene], **options: Any) -> Iterator[Segmenta
 
 
 def results_or_errors(
-    scenes: Sequence[Scene], options: dict[str, Any]
+    scenes: Sequence[ImageScene], options: dict[str, Any]
 ) -> Iterator[Segmentation | InputError]:
     """`segment_series`, with an error in the place of each scene that cannot be read."""
     if len(scenes) < 2 or max(np.prod(scene.shape) for scene in scenes) > _SMALL_VOXELS:
@@ -102,7 +102,7 @@ def results_or_errors(
         yield InputError(found) if isinstance(found, str) else Segmentation(scenes[key], *found)
 
 
-def _whole(scene: Scene, options: dict[str, Any], _: object = None) -> tuple[Any, ...] | str:
+def _whole(scene: ImageScene, options: dict[str, Any], _: object = None) -> tuple[Any, ...] | str:
     """Without the scene, of which a cluster or a resumed run would give back a copy."""
     try:
         found = segment(scene.unread(), **options)
@@ -111,7 +111,7 @@ def _whole(scene: Scene, options: dict[str, Any], _: object = None) -> tuple[Any
     return attrs.astuple(found, recurse=False)[1:]
 
 
-def _in_blocks(scene: Scene, method: methods.Method, most: int | None) -> Segmentation:
+def _in_blocks(scene: ImageScene, method: methods.Method, most: int | None) -> Segmentation:
     ndim = len(scene.shape)
     detector = method.detector if isinstance(method, methods.ByNetwork) else None
     most = most or (_NETWORK_BLOCK_VOXELS[ndim] if detector else None)
@@ -124,12 +124,12 @@ def _in_blocks(scene: Scene, method: methods.Method, most: int | None) -> Segmen
     ]
     nuclei = Nuclei.join([nuclei for nuclei, _ in found.values()], ndim).renumbered()
     radius = method.radius if len(nuclei) or uncertainties else None
-    doubts = find_doubts(scene, nuclei, detector)
-    return Segmentation(scene, nuclei, radius, method.name, doubts, uncertainties)
+    warnings = quality_warnings(scene, nuclei, detector)
+    return Segmentation(scene, nuclei, radius, method.name, warnings, uncertainties)
 
 
 def _in_block(
-    block: grid.Tile, shared: tuple[Scene, methods.Method], rng: Generator
+    block: grid.Tile, shared: tuple[ImageScene, methods.Method], rng: Generator
 ) -> tuple[Nuclei, Array | None]:
     """The nuclei that are centered in the block's core, and a model's uncertainty there."""
     scene, method = shared

@@ -10,14 +10,14 @@ from claret import Array, InputError
 from claret_nuclei.measure.objects import Nuclei
 from claret_nuclei.measure.shape import CHANNEL_STATISTICS, columns
 from claret_nuclei.segmentation import grid
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 
 @attrs.frozen(eq=False)
 class Segmentation:
     """The nuclei of one image, with their masks and measurements."""
 
-    scene: Scene
+    scene: ImageScene
     """The image."""
     nuclei: Nuclei
     """`len` gives their number."""
@@ -25,7 +25,7 @@ class Segmentation:
     """The typical one, in the spacing's unit; None if the image has no nuclei."""
     method: str = "network"
     """What drew the outlines: "network", "threshold", "paper", "scribbles" or "labels"."""
-    doubts: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     """Why the result may be wrong, a sentence for each reason."""
     uncertainties: Sequence[tuple[list[tuple[int, int]], Array]] = ()
     """Each block's starts and stops, and a model's uncertainty there on the working grid."""

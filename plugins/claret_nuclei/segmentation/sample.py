@@ -7,12 +7,12 @@ import numpy as np
 from claret import InputError
 from claret.runtime import check_abort
 from claret_nuclei.segmentation import grid
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 SAMPLE_VOXELS = 2**23
 
 
-def sample_box(scene: Scene, most: int = SAMPLE_VOXELS) -> grid.Box:
+def sample_box(scene: ImageScene, most: int = SAMPLE_VOXELS) -> grid.Box:
     """The whole image or, of a large one, its most structured part of `most` voxels."""
     sizes = list(scene.shape)
     while math.prod(sizes) > most:
@@ -41,7 +41,7 @@ def sample_box(scene: Scene, most: int = SAMPLE_VOXELS) -> grid.Box:
     return max(boxes, key=structure)
 
 
-def check_radius(scene: Scene, radius: float | None) -> None:
+def check_radius(scene: ImageScene, radius: float | None) -> None:
     """Refuse a given radius that no nucleus of the scene can have."""
     widest = np.max(np.multiply(scene.shape, scene.spacing))
     if radius is not None and not min(scene.spacing) <= radius <= widest:

@@ -16,11 +16,11 @@ from claret_nuclei.segmentation.watershed import distance_transform, steepest_as
 # Lengths are in nucleus radii.
 _SMALLEST = 0.12
 _HOLE = 0.4
-_DEPTH_SMOOTHING = 0.1
+_DISTANCE_SMOOTHING = 0.1
 _SIGNAL_SMOOTHING = 0.17
 _SIGNAL_WEIGHT = 0.8
 _WEIGHTS = np.array([-11.8, 3.54, -0.54, 4.19, 1.6, -25.06, 21.46, -2.28, -2.8, -4.13, 6.68])
-"""Of a logistic regression on `Pieces.evidence`, for the odds that two pieces are one nucleus."""
+"""Of a logistic regression on `Pieces.features`, for the odds that two pieces are one nucleus."""
 
 
 def ball_radius(volume: Array, ndim: int) -> Array:
@@ -35,7 +35,7 @@ class Pieces:
     moments: Array
     """Per region, the sum of v vᵀ over its voxels, with v = (1, position in radii)."""
     light: Array
-    deepest: Array
+    inradius: Array
     pairs: Array
     """(contacts, 2) regions; the arrays below have one value per contact."""
     area: Array
@@ -45,7 +45,7 @@ class Pieces:
     """The voxel's size in radii."""
 
     @classmethod
-    def of(cls, labels: Array, signal: Array, depths: Array, steps: Array) -> "Pieces":
+    def of(cls, labels: Array, signal: Array, distances: Array, steps: Array) -> "Pieces":
         where = np.nonzero(labels)
         region, count = labels[where], labels.max() + 1
         terms = [np.ones(len(region)), *(i * step for i, step in zip(where, steps, strict=True))]
@@ -61,10 +61,10 @@ class Pieces:
             here, there = tuple(i[meets] for i in where), tuple(i[meets] for i in ahead)
             face = np.full(len(meets), steps.prod() / steps[axis])
             light = face * (signal[here] + signal[there]) / 2
-            neck = (depths[here] + depths[there]) / 2
+            neck = (distances[here] + distances[there]) / 2
             contacts.append((np.column_stack([region[meets], other[meets]]), face, light, neck))
         pairs, area, light, neck = (np.concatenate(each) for each in zip(*contacts, strict=True))
-        sums = np.bincount(region, signal[where], count), _largest(region, depths[where], count)
+        sums = np.bincount(region, signal[where], count), _largest(region, distances[where], count)
         return cls(moments, *sums, pairs, area, light, neck, steps).joined(np.arange(count))
 
     def joined(self, into: Array) -> "Pieces":
@@ -77,7 +77,7 @@ class Pieces:
         return Pieces(
             moments,
             np.bincount(into, self.light, count),
-            _largest(into, self.deepest, count),
+            _largest(into, self.inradius, count),
             np.column_stack(np.divmod(keys, count)),
             np.bincount(contact, self.area[apart]),
             np.bincount(contact, self.seam_light[apart]),
@@ -85,7 +85,7 @@ class Pieces:
             self.steps,
         )
 
-    def evidence(self) -> Array:
+    def features(self) -> Array:
         """(contacts, features), all free of units and of the number of dimensions."""
         parts = self.moments[self.pairs]
         voxels, ndim = parts[..., 0, 0], len(self.steps)
@@ -98,7 +98,7 @@ class Pieces:
         own_misfit = (self._shape(parts)[0] * voxels).sum(axis=1) / voxels.sum(axis=1)
         features = [
             np.ones(len(seam)),
-            self.neck / self.deepest[self.pairs].min(axis=1),
+            self.neck / self.inradius[self.pairs].min(axis=1),
             np.minimum(width / radii.min(axis=1), 2),
             np.clip(seam / brightness.min(axis=1), 0, 1.3),
             np.clip(seam / brightness.max(axis=1), 0, 1.3),
@@ -135,24 +135,24 @@ class Pieces:
         return into
 
 
-def cut_up(
+def oversegment(
     mask: Array, signal: Array, spacing: Sequence[float], radius: float
 ) -> tuple[Array, Pieces]:
-    """One piece for each summit of the depth in the mask plus the log brightness."""
+    """One piece for each maximum of the distance transform plus the log brightness."""
     mask, steps = _filled(mask, spacing, radius), [step / radius for step in spacing]
-    depths = distance_transform(mask, steps)
+    distances = distance_transform(mask, steps)
     light = FilterBank.of(signal, steps).gaussian(_SIGNAL_SMOOTHING)
-    height = FilterBank.of(depths, steps).gaussian(_DEPTH_SMOOTHING)
+    height = FilterBank.of(distances, steps).gaussian(_DISTANCE_SMOOTHING)
     height[mask] += _SIGNAL_WEIGHT * np.log(np.maximum(light[mask], 1e-30))
     labels, _ = steepest_ascent(height, mask, steps)
-    return labels, Pieces.of(labels, signal, depths, np.array(steps))
+    return labels, Pieces.of(labels, signal, distances, np.array(steps))
 
 
 def split(mask: Array, signal: Array, spacing: Sequence[float], radius: float) -> Array:
     """Label the nuclei of about this `radius` in a mask, from 1. `signal` is bright in them."""
-    labels, pieces = cut_up(mask, signal, spacing, radius)
+    labels, pieces = oversegment(mask, signal, spacing, radius)
     owner = np.arange(len(pieces.light))
-    while ((odds := pieces.evidence() @ _WEIGHTS) > 0).any():
+    while ((odds := pieces.features() @ _WEIGHTS) > 0).any():
         into = pieces.best_joins(odds)
         pieces, owner = pieces.joined(into), into[owner]
     kept = ball_radius(pieces.moments[:, 0, 0] * pieces.steps.prod(), mask.ndim) >= _SMALLEST

@@ -12,7 +12,7 @@ from claret_nuclei.segmentation import grid
 from claret_nuclei.segmentation.contrast import Appearance, Contrast, contrast
 from claret_nuclei.segmentation.sample import SAMPLE_VOXELS, sample_box
 from claret_nuclei.segmentation.scale import estimate_appearance
-from claret_nuclei.stack import Scene
+from claret_nuclei.stack import ImageScene
 
 _FIRST_SAMPLE_PIXELS, _ENOUGH_NUCLEI = 2**21, 300
 
@@ -37,7 +37,7 @@ class View:
 
 
 def appearance(
-    scene: Scene, dark: bool, radius: float | None, has_nuclei: bool = False
+    scene: ImageScene, dark: bool, radius: float | None, has_nuclei: bool = False
 ) -> Appearance | None:
     """What the scene's nuclei look like; None if it has none."""
 

@@ -20,9 +20,9 @@ def steps_3d(spacing: Sequence[float]) -> Array:
 
 
 def steepest_ascent(height: Array, inside: Array, spacing: Sequence[float]) -> tuple[Array, Array]:
-    """Label each voxel `inside` by the summit that steepest ascent leads to.
+    """Label each voxel `inside` by the maximum that steepest ascent leads to.
 
-    Returns labels from 1, and the flat index of each label's summit. This watershed is local, so
+    Returns labels from 1, and the flat index of each label's maximum. This watershed is local, so
     that overlapping blocks agree on it.
     """
     uphill = np.empty(height.size, np.int32)
@@ -33,10 +33,10 @@ def steepest_ascent(height: Array, inside: Array, spacing: Sequence[float]) -> t
         _VOXELS_AT_ONCE // width,
     )
     labels = np.zeros(height.size, np.int32)
-    summits = np.flatnonzero(uphill == np.arange(height.size, dtype=np.int32))
-    labels[summits] = np.arange(1, len(summits) + 1)
+    maxima = np.flatnonzero(uphill == np.arange(height.size, dtype=np.int32))
+    labels[maxima] = np.arange(1, len(maxima) + 1)
     _follow(uphill, labels)
-    return labels.reshape(height.shape), summits
+    return labels.reshape(height.shape), maxima
 
 
 def distance_transform(mask: Array, spacing: Sequence[float]) -> Array:
