@@ -1,8 +1,10 @@
 """One run of the command: check the outputs, read, fuse, and write everything or nothing."""
 
+import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from os.path import relpath
 from pathlib import Path
 
 import attrs
@@ -58,9 +60,21 @@ class FuseRun:
         with ExitStack() as staging:
             paths = {name: staging.enter_context(each.staged()) for name, each in outputs.items()}
             parallel_each(lambda name: writers[name](paths[name]), list(paths))
+        self._record_images()
         files = {name: output.path for name, output in outputs.items()}
         written = "Wrote " + ", ".join(map(str, files.values()))
         return Summary(findings.data() | {"files": files}, [*findings.lines(), written])
+
+    def _record_images(self) -> None:
+        """Say beside the consensus where its images lie, so that a viewer can show them."""
+        file = self.out.path.resolve().with_name(f"{self.out.path.name}.sources.json")
+        paths = [path.resolve() for path in self.images]
+        near = [Path(relpath(p, file.parent) if p.drive == file.drive else p) for p in paths]
+        if near:
+            record = {"images": [path.as_posix() for path in near], "axes": self.axes}
+            file.write_text(json.dumps(record, indent=1), "utf-8")
+        else:
+            file.unlink(missing_ok=True)
 
     def _outputs(self, is_table: bool) -> dict[str, Output]:
         paths = {name: getattr(self, name) for name in (*_MAP_OUTPUTS, "raters", "save_model")}

@@ -90,18 +90,15 @@ def track(
     from claret_tracking.evaluation import evaluate
     from claret_tracking.io.corrections_file import read_corrections
     from claret_tracking.io.label_images import ImageSequence, LabelSeries
+    from claret_tracking.io.sources import TrackSources
     from claret_tracking.io.tables import DetectionTable
     from claret_tracking.solvers.paper import PaperTracker
     from claret_tracking.tracker import Tracker
 
+    default = method == "default"
     only_with("--method paper", method == "paper", "--max-distance", "--split")
     only_with(
-        "the default method",
-        method == "default",
-        "--max-gap",
-        "--cost",
-        "--no-divisions",
-        "--corrections",
+        "the default method", default, "--max-gap", "--cost", "--no-divisions", "--corrections"
     )
     given = {name: value for name, value in settings.items() if value not in (None, ())}
     tracker = (
@@ -126,6 +123,18 @@ def track(
         scores = evaluate(lineage, true, match_distance) if true else None
     with out.staged() as path:
         _write(form, path, table, lineage, labels, frame_time)
+        if form in ("table", "ctc"):
+            earlier = TrackSources() if labels else TrackSources.read(source)
+            segmented = source.name == "objects.csv" and source.with_name("sources.json").exists()
+            TrackSources(
+                source if labels else source.parent if segmented else earlier.cells,
+                image or earlier.image,
+                corrections,
+                spacing or (() if earlier.in_voxels else earlier.spacing),
+                in_voxels=bool(spacing and not labels),
+                reading={k: v for k, v in reading.items() if v is not None} or earlier.reading,
+                tracker=given | ({"divisions": False} if no_divisions else {}) if default else {},
+            ).write(out.path)
         if further:
             with further.staged() as scratch:
                 write_table(table.per_track(lineage, frame_time), scratch)
