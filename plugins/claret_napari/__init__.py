@@ -1,0 +1,1 @@
+"""CLARET in napari: open its outputs, paint a segmentation, and correct lineages."""
