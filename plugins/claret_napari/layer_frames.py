@@ -73,9 +73,8 @@ def labels_movie(layer: Any) -> tuple[Image, Path | None]:
         return movie, None
     stacks = {scene.stack for scene in series.scenes.values()}
     image, path = series.stack.image, Path(series.stack.name)
-    movie = attrs.evolve(
-        movie, unit=image.unit, times_s=image.times_s if len(stacks) == 1 else None
-    )
+    unit = "" if str(layer.units[-1]) == "pixel" else image.unit
+    movie = attrs.evolve(movie, unit=unit, times_s=image.times_s if len(stacks) == 1 else None)
     if not series.stack.opened_with or are_labels(series):
         return movie, None
     return movie, path if len(stacks) == 1 else path.parent

@@ -25,8 +25,8 @@ from claret_tracking import (
 )
 
 METADATA_KEY = "claret"
-_CANDIDATES = 4
-"""In each earlier frame that a link may reach."""
+_CANDIDATES, _OVER_A_GAP = 4, 1
+"""How many cells are offered from the frame before, and from each that a gap may reach."""
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -96,7 +96,8 @@ class TrackedCells:
             earlier = np.flatnonzero(self.frame == self.frame[child] - gap)
             if gap > 1:  # over a gap, only the end of a track is a likely parent
                 earlier = earlier[self.lineage.children[earlier] == 0]
-            rows += earlier[np.argsort(self.distances(earlier, child))[:_CANDIDATES]].tolist()
+            nearest = earlier[np.argsort(self.distances(earlier, child))]
+            rows += nearest[: _CANDIDATES if gap == 1 else _OVER_A_GAP].tolist()
         return list(dict.fromkeys([*rows, -1]))
 
     def distances(self, rows: Array | int, cell: int) -> Array:

@@ -21,7 +21,9 @@ def strokes(user, shape, nuclei):
         "Paint object": np.argwhere(ndimage.distance_transform_edt(truth > 0) > 4),
         "Paint background": np.argwhere(ndimage.distance_transform_edt(truth == 0) > 6),
     }
+    start = time.perf_counter()
     user.press("Paint object")
+    preparing = time.perf_counter() - start
     widget.painting.predicted.connect(lambda: predictions.append(time.perf_counter()))
     for brush, points in [*places.items()] * 6:
         user.press(brush)
@@ -32,10 +34,9 @@ def strokes(user, shape, nuclei):
         user.viewer.window._qt_viewer.canvas.native.repaint()
         if len(predictions) > count:
             times.append(time.perf_counter() - start)
-    first, *later = times
     print(
-        f"A stroke on {' × '.join(map(str, shape))}: median {np.median(later):.2f} s, "
-        f"slowest {max(later):.2f} s of {len(later)}; the first prediction {first:.2f} s",
+        f"A stroke on {' × '.join(map(str, shape))}: median {np.median(times):.2f} s, "
+        f"slowest {max(times):.2f} s of {len(times)}; preparing {preparing:.2f} s",
         flush=True,
     )
     user.clear()

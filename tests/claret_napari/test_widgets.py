@@ -59,6 +59,8 @@ def test_a_painted_model_gives_the_same_labels_on_the_command_line(
     assert tuple(layers["prediction"].translate) == (3, 0, 0)
     assert dice(layers["prediction"].data[0] > 0.5, truth[3] > 0) > 0.75
 
+    layers["scribbles"].save("marks.tif")
+    assert np.array_equal(open_image("marks.tif").values, layers["scribbles"].data)
     user.press("Segment")
     run_shown_command(cli, user.press("Save model…", folder / "model"))
     labels = np.asarray(layers["movie nuclei"].data)
@@ -81,7 +83,7 @@ def test_the_prediction_follows_the_view_and_undo(user, movie):
     while (np.asarray(layers["scribbles"].data) == 1).any():
         layers["scribbles"].undo()
     user.wait()
-    assert "0 voxels are marked 1" in widget.previews.status.text()
+    assert "Paint a few" in widget.previews.status.text() and not layers["prediction"].data.any()
 
 
 def test_corrected_labels_are_measured_and_tracked(user, movie, folder):

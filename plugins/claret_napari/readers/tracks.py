@@ -86,7 +86,8 @@ def _backdrop(sources: TrackSources, table: DetectionTable) -> list[LayerData]:
         layers += image_layers(images, image_stem(sources.image))
     if labels and cells:
         series = images if images and images.shape == labels.shape else labels
-        layers.append(labels_layer(series, reader_of(labels), image_stem(cells)))
+        name = f"{image_stem(cells).removesuffix('_labels')} labels"
+        layers.append(labels_layer(series, reader_of(labels), name))
     return layers
 
 

@@ -95,7 +95,7 @@ class ImageForm(QWidget):
                 self.axes.addItems(_THREE_AXES if own in _THREE_AXES else [own])
                 self.axes.setCurrentText(own)
                 if (np.asarray(layer.scale) == 1).all():
-                    self._rescale(series.placement()["scale"])
+                    self._rescale(*map(series.placement().get, ("scale", "units")))
         self._show_sizes()
 
     def _axes_chosen(self) -> None:
@@ -113,12 +113,12 @@ class ImageForm(QWidget):
         self._rescale(scale)
         self.changed.emit()
 
-    def _rescale(self, scale: Any) -> None:
+    def _rescale(self, scale: Any, units: Any = None) -> None:
         """Labels and channels on the same voxels go along."""
         before, extent = self.layer.scale, self.layer.extent.data
         for layer in self._viewer.layers:
             if np.array_equal(layer.scale, before) and np.array_equal(layer.extent.data, extent):
-                layer.scale = scale
+                layer.scale, layer.units = scale, units or layer.units
 
     def _show_sizes(self) -> None:
         spacing = self.series().stack.spacing if self._series else ()

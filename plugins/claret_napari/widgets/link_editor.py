@@ -16,7 +16,7 @@ class LinkEditor(QWidget):
         super().__init__()
         self.title, self.parents = plain_label(), QListWidget()
         self.rows: list[int] = []
-        self.parents.setFixedHeight(120)
+        self.parents.setFixedHeight(140)
         self.parents.setWordWrap(True)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -56,5 +56,5 @@ def _describe(cells: TrackedCells, parent: int, child: int) -> str:
         sure = "" if lineage.confidence is None else f", {lineage.confidence[child]:.0%} sure"
         notes.append(f"solved{sure}")
     if parent >= 0 and not lineage.children[parent]:
-        notes.append("its track ends")
+        notes.append("track ends")
     return f"{text}: {', '.join(notes)}" if notes else text

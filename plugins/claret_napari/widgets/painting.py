@@ -14,14 +14,17 @@ from claret_napari.series import ImageSeries, Key
 from claret_napari.widgets.image_form import OVERLAY, ImageForm
 from claret_napari.widgets.runner import Runner
 from claret_napari.widgets.view import box_shown, key_shown, placed_like
-from claret_nuclei import ImageScene, LiveScribbles, Preview
+from claret_nuclei import LiveScribbles, Preview
 
 BACKGROUND, OBJECT = 1, 2
 _SETTLE_MS = 40
 """Strokes and moves of the camera within this time give one prediction."""
 _MOST_VOXELS = 2**24
-_OVERLAYS = {"prediction": ((0, 1, 0.4), 1, 0.4), "uncertainty": ((1, 0.85, 0), 255, 0.7)}
-"""The color, the largest value and the opacity."""
+_OVERLAYS = {
+    "prediction": ((0, 1, 0.4), (0.3, 0.7), 0.4),
+    "uncertainty": ((1, 0.85, 0), (128, 255), 0.7),
+}
+"""The color, the values between which it fades in, and the opacity."""
 
 
 class Painting(QObject):
@@ -38,14 +41,14 @@ class Painting(QObject):
                 np.zeros((1,) * self.image.ndim, np.float32),
                 name=name,
                 colormap=Colormap([(*color, 0), (*color, 1)], name=f"claret {name}"),
-                contrast_limits=(0, top),
+                contrast_limits=limits,
                 opacity=opacity,
                 blending="translucent_no_depth",
                 rgb=False,
                 metadata={OVERLAY: True},
                 **placed_like(self.image),
             )
-            for name, (color, top, opacity) in _OVERLAYS.items()
+            for name, (color, limits, opacity) in _OVERLAYS.items()
         }
         colors = {None: "transparent", BACKGROUND: "magenta", OBJECT: "cyan"}
         self.scribbles = viewer.add_labels(
@@ -124,21 +127,32 @@ class Painting(QObject):
         series = self._form.series()
         key = key_shown(self._viewer, self.image, series)
         box, marked = box_shown(self._viewer, self.image, series), self.marked(series)
-        if not marked:
-            self._runner.say("Paint a few nuclei, and some background near them")
-        elif box and math.prod(part.stop - part.start for part in box) > _MOST_VOXELS:
+        if not box or self._shown == (key, box):
+            return
+        if math.prod(part.stop - part.start for part in box) > _MOST_VOXELS:
             self._runner.say("Zoom in, or show a slice, to see the prediction")
-        elif box and self._shown != (key, box):
-            self._shown = key, box
-            live = partial(self._live, next(iter(series.scenes.values())), None, self._form.radius)
-            scribbles = {series.scenes[each]: values for each, values in marked.items()}
-            self._runner.start(
-                "Predicting",
-                partial(_preview, live, scribbles, series.scenes[key], box),
-                partial(self._show, key, box),
-            )
+            return
+        self._shown, scene, radius = (key, box), series.scenes[key], self._form.radius
+        live = partial(self._live, next(iter(series.scenes.values())), None, radius)
+        scribbles = {series.scenes[each]: values for each, values in marked.items()}
 
-    def _show(self, key: Key, box: Box, preview: Preview) -> None:
+        def predict() -> Preview | None:
+            """The features are computed while the user makes the first strokes."""
+            live().prepare(box, scene)
+            if not all(
+                any((v == kind).any() for v in marked.values()) for kind in (BACKGROUND, OBJECT)
+            ):
+                return None
+            return live().update(scribbles.pop(scene, None), box, scene, scribbles)
+
+        self._runner.start("Predicting", predict, partial(self._show, key, box))
+
+    def _show(self, key: Key, box: Box, preview: Preview | None) -> None:
+        if preview is None:
+            for layer in self.overlays.values():
+                layer.data = np.zeros_like(layer.data)
+            self._runner.say("Paint a few nuclei, and some background near them")
+            return
         corner = np.array([*key, *(part.start for part in box)])
         origin = self.image.data_to_world(corner)
         arrays = preview.probability, preview.uncertainty
@@ -147,9 +161,3 @@ class Painting(QObject):
             layer.scale, layer.translate = self.image.scale, origin
         self._runner.say("Green is predicted as nucleus. Yellow is uncertain: paint there next")
         self.predicted.emit()
-
-
-def _preview(live: Any, scribbles: dict[ImageScene, Array], scene: ImageScene, box: Box) -> Preview:
-    others = {each: values for each, values in scribbles.items() if each != scene}
-    preview: Preview = live().update(scribbles.get(scene), box, scene, others)
-    return preview

@@ -9,7 +9,7 @@ import napari
 import numpy as np
 from napari.layers import Labels, Tracks
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QFileDialog, QLabel, QVBoxLayout, QWidget
+from qtpy.QtWidgets import QFileDialog, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from claret import InputError
 from claret_napari.layer_frames import labels_movie
@@ -94,6 +94,7 @@ class TrackWidget(QWidget):
                 act("Load corrections…", "A table of parent, child and action", self._load),
             )
         )
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         layout = QVBoxLayout(self)
         layout.addWidget(panel, stretch=1)
         layout.addWidget(self.runner)
@@ -250,7 +251,7 @@ class TrackWidget(QWidget):
 
         def done(cells: TrackedCells) -> None:
             data, keywords, _ = cells.layer(f"{labels.name} tracks")
-            self._viewer.add_tracks(data, **keywords | {"units": labels.units})
+            self._viewer.add_tracks(data, **keywords)
             self._layer_chosen()
 
         self.runner.start("Tracking", partial(TrackedCells.of_labels, *labels_movie(labels)), done)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import attrs
 import numpy as np
@@ -12,6 +13,7 @@ from claret import Array, Samples
 from claret.runtime import generator
 from claret_nuclei.scribbles.examples import (
     Marks,
+    NothingStandsOut,
     VoxelFeatures,
     all_marks,
     is_dark,
@@ -57,11 +59,17 @@ class LiveScribbles:
     ) -> None:
         self._scene, self._radius = ImageScene.of(image, spacing), radius
         check_radius(self._scene, radius)
-        self._typical, self._dark = typical_value(self._scene), False
+        self._typical, self._dark = typical_value(self._scene), self._scene.stack.stained
         self._known: dict[ImageScene, dict[int, Array]] = {}
         """The features of voxels that have been marked, by their flat index."""
         self._source: VoxelFeatures | None = None
         self._shown: tuple[object, Array] | None = None
+
+    def prepare(self, box: Sequence[slice] = (), scene: ImageScene | None = None) -> None:
+        """Compute the features ahead of the first strokes. The arguments are those of `update`."""
+        scene = scene or self._scene
+        with suppress(NothingStandsOut):  # the scribbles may yet say that the objects are dark
+            self._shown_features(scene, _ranges(box, scene.shape)[1])
 
     def update(
         self,
@@ -96,22 +104,21 @@ class LiveScribbles:
         forest = claret.create("classifier", "forest", trees=_TREES)
         fitted = forest.fit(samples, generator("preview"))
 
-        parts = [*box, *[slice(None)] * (len(scene.shape) - len(box))]
-        full = [range(*part.indices(n)[:2]) for part, n in zip(parts, scene.shape, strict=True)]
-        stride = 1
-        while math.prod(len(each[::stride]) for each in full) > _MOST_VOXELS:
-            stride += 1
-        sparse = [each[::stride] for each in full]
+        full, sparse = _ranges(box, scene.shape)
+        scores = forest.score(fitted, self._shown_features(scene, sparse))
+        coarse = softmax(scores, axis=1)[:, 1].astype(np.float32).reshape([*map(len, sparse)])
+        nearest = [
+            np.minimum((np.arange(len(each)) + few.step // 2) // few.step, len(few) - 1)
+            for each, few in zip(full, sparse, strict=True)
+        ]
+        probability = coarse[np.ix_(*nearest)]
+        return Preview(probability, uncertainty_of(probability))
+
+    def _shown_features(self, scene: ImageScene, sparse: list[range]) -> Array:
         if self._shown is None or self._shown[0] != (scene, sparse):
             places = np.stack(np.meshgrid(*sparse, indexing="ij"), -1).reshape(-1, len(sparse))
             self._shown = (scene, sparse), self._features(scene, places)
-        coarse = softmax(forest.score(fitted, self._shown[1]), axis=1)[:, 1].astype(np.float32)
-        nearest = [
-            np.minimum((np.arange(len(each)) + stride // 2) // stride, len(few) - 1)
-            for each, few in zip(full, sparse, strict=True)
-        ]
-        probability = coarse.reshape([len(each) for each in sparse])[np.ix_(*nearest)]
-        return Preview(probability, uncertainty_of(probability))
+        return self._shown[1]
 
     def _rows(self, marks: Marks) -> Array:
         known = self._known.setdefault(marks.scene, {})
@@ -125,3 +132,12 @@ class LiveScribbles:
         if self._source is None or self._source.scene != scene:
             self._source = VoxelFeatures(scene, self._dark, self._radius, uses_network=True)
         return self._source.rows(places, TABLE_4_1)
+
+
+def _ranges(box: Sequence[slice], shape: Sequence[int]) -> tuple[list[range], list[range]]:
+    """The box's indices along each axis, and those of them that are predicted."""
+    parts = [*box, *[slice(None)] * (len(shape) - len(box))]
+    full, stride = [range(*part.indices(n)[:2]) for part, n in zip(parts, shape, strict=True)], 1
+    while math.prod(len(each[::stride]) for each in full) > _MOST_VOXELS:
+        stride += 1
+    return full, [each[::stride] for each in full]
