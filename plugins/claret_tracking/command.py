@@ -123,6 +123,15 @@ def track(
         scores = evaluate(lineage, true, match_distance) if true else None
     with out.staged() as path:
         _write(form, path, table, lineage, labels, frame_time)
+        if further:
+            with further.staged() as scratch:
+                write_table(table.per_track(lineage, frame_time), scratch)
+        if out.report:
+            from claret.io import staged
+            from claret_tracking.report import report_page
+
+            with staged(report := report or out.path / "report.html") as page:
+                report_page(source.name, table, lineage, scores, backdrop).write(page)
         if form in ("table", "ctc"):
             earlier = TrackSources() if labels else TrackSources.read(source)
             segmented = source.name == "objects.csv" and source.with_name("sources.json").exists()
@@ -135,15 +144,6 @@ def track(
                 reading={k: v for k, v in reading.items() if v is not None} or earlier.reading,
                 tracker=given | ({"divisions": False} if no_divisions else {}) if default else {},
             ).write(out.path)
-        if further:
-            with further.staged() as scratch:
-                write_table(table.per_track(lineage, frame_time), scratch)
-        if out.report:
-            from claret.io import staged
-            from claret_tracking.report import report_page
-
-            with staged(report := report or out.path / "report.html") as page:
-                report_page(source.name, table, lineage, scores, backdrop).write(page)
     return _summary(
         table, lineage, scores, {"output": out.path, "per_track": per_track, "report": report}
     )

@@ -98,6 +98,7 @@ def test_a_plate_has_a_slider_over_its_images(cli, movie, tmp_path):
         "out --image movie.tif -o tracks.csv",
         "truth.tif --image movie.tif --spacing 2 3 -o tracks.csv",
         "truth.tif --image movie.tif -o ctc",
+        "truth.tif --image movie.tif -o result.ctc",
     ],
 )
 def test_tracks_lie_on_their_labels_and_image(cli, measured, movie, monkeypatch, words):

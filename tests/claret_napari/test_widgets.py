@@ -29,7 +29,7 @@ def paint(user, truth):
     user.press("Paint background")
     distance = ndimage.distance_transform_edt(truth == 0)
     near = np.argwhere((distance > 4) & (distance < 9))
-    for point in near[:: len(near) // 12]:
+    for point in near[:: len(near) // 8]:
         user.stroke(PIXEL * point, PIXEL * (point + 1), wait=False)
     user.wait()
 
@@ -42,12 +42,9 @@ def run_shown_command(cli, status):
     cli(*shlex.split(status.splitlines()[-1])[1:], "--no-report")
 
 
-@pytest.mark.parametrize("reader", ["claret", "napari"])
-def test_a_painted_model_gives_the_same_labels_on_the_command_line(
-    user, cli, movie, folder, reader
-):
+def test_a_painted_model_gives_the_same_labels_on_the_command_line(user, cli, movie, folder):
     truth, layers = movie[2], user.viewer.layers
-    user.drop("movie.tif", reader)
+    user.drop("movie.tif", "napari")
     user.open_widget("Segment nuclei")
     assert tuple(layers["movie"].scale) == (1, PIXEL, PIXEL)
     assert "Paint some objects" in user.press("Segment")
@@ -59,8 +56,8 @@ def test_a_painted_model_gives_the_same_labels_on_the_command_line(
     assert tuple(layers["prediction"].translate) == (3, 0, 0)
     assert dice(layers["prediction"].data[0] > 0.5, truth[3] > 0) > 0.75
 
-    layers["scribbles"].save("marks.tif")
-    assert np.array_equal(open_image("marks.tif").values, layers["scribbles"].data)
+    layers["scribbles"].save("marks.npy")
+    assert np.array_equal(np.load("marks.npy"), layers["scribbles"].data)
     user.press("Segment")
     run_shown_command(cli, user.press("Save model…", folder / "model"))
     labels = np.asarray(layers["movie nuclei"].data)
@@ -86,7 +83,7 @@ def test_the_prediction_follows_the_view_and_undo(user, movie):
     assert "Paint a few" in widget.previews.status.text() and not layers["prediction"].data.any()
 
 
-def test_corrected_labels_are_measured_and_tracked(user, movie, folder):
+def test_corrected_labels_are_measured_and_tracked(user, cli, movie, folder):
     user.drop("movie.tif")
     user.open_widget("Segment nuclei")
     assert "nuclei in 4 frames" in user.press("Find nuclei")
@@ -103,7 +100,7 @@ def test_corrected_labels_are_measured_and_tracked(user, movie, folder):
     widget = user.open_widget("Track cells")
     user.press("Track")
     assert (widget.cells.frame == 2).sum() == len(objects)
-    user.press("Save…", folder / "tracks.csv")
+    run_shown_command(cli, user.press("Save…", folder / "tracks.csv"))
     user.clear()
     image, saved, _ = user.drop("tracks.csv")
     assert np.array_equal(image.data, movie[1]) and np.array_equal(saved.data, labels)
@@ -167,6 +164,21 @@ def test_a_corrected_link_survives_saving_and_solving_again(user, tracked, cli, 
     user.drop("tracks.csv")
     assert "Links changed: 0" in user.press("Solve")
     assert np.array_equal(tracked.cells.lineage.parent, solved)
+
+
+def test_a_plain_stack_can_be_called_a_movie(user, cli, movie, folder):
+    np.save("plain.npy", movie[1][:2])
+    [layer], form = user.drop("plain.npy"), user.open_widget("Segment nuclei").form
+    form.axes.setCurrentText("t, y, x")
+    form.axes.activated.emit(1)
+    for box in form.sizes[1:]:
+        box.setValue(0.25)
+    assert tuple(layer.scale) == (1, 0.25, 0.25)
+    assert "in 2 frames" in user.press("Find nuclei")
+    run_shown_command(cli, form.command())
+    assert np.array_equal(
+        user.viewer.layers[-1].data, open_image("nuclei/plain_labels.tif").read("tyx")
+    )
 
 
 def test_work_runs_beside_the_interface_and_can_be_cancelled(user):

@@ -10,7 +10,7 @@ from scipy import ndimage
 import claret
 from claret.imaging import dice
 from claret.io import load, save
-from claret_nuclei import LiveScribbles, Model, evaluate, segment, simulate, train
+from claret_nuclei import ImageScene, LiveScribbles, Model, evaluate, segment, simulate, train
 from claret_nuclei.segmentation import methods
 from tests.benchmarks.bench_nuclei_accuracy import scribbled
 from tests.benchmarks.nuclei_training import collection
@@ -144,6 +144,18 @@ def test_a_live_preview_follows_the_scribbles():
     )
     with pytest.raises(claret.InputError, match="at least 3 of each"):
         live.update(0 * scribbles)
+
+
+def test_a_live_preview_of_a_volume_learns_from_other_slices_and_frames():
+    frames = list(simulate((20, 64, 64), 10, frames=2))
+    first, second = (ImageScene.of(frame.image) for frame in frames)
+    scribbles = scribbled(frames[0].labels > 0, np.random.default_rng(0), 300)
+    scribbles[10] = 0
+    live, plane = LiveScribbles(first), (slice(10, 11),)
+    live.prepare(plane)
+    previews = live.update(scribbles, plane), live.update(None, plane, second, {first: scribbles})
+    for preview, frame in zip(previews, frames, strict=True):
+        assert dice(preview.probability > 0.5, frame.labels[plane] > 0) > 0.7
 
 
 def test_a_large_volume_gets_the_threshold_only_where_that_agrees(monkeypatch):

@@ -6,14 +6,14 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_nuclei.network.flows import Segments
+from claret_nuclei.network.flows import Segments, sides_touched
 from claret_nuclei.network.scale import Scale
 
 _LEAST_CONFIDENCE = 0.5
 """About half of the segments with this confidence are nuclei."""
 _CONFIDENCE_SPREAD = 0.35
 """How far below the typical confidence that of a nucleus may be."""
-_CONVINCING = 0.75
+CONVINCING = 0.75
 """The confidence that is needed in an image whose reductions showed no clear nucleus."""
 _SMALLEST = {2: 0.2, 3: 0.35}
 """In typical radii, by the number of dimensions. Smaller segments are granules or debris."""
@@ -41,12 +41,8 @@ class Criteria:
     def of(cls, scale: Scale, gain: float) -> "Criteria":
         """`gain` is the factor by which the intensity range has been narrowed since."""
         least = max(_LEAST_CONFIDENCE, scale.confidence - _CONFIDENCE_SPREAD)
-        least = least if scale.convincing else _CONVINCING
+        least = least if scale.convincing else CONVINCING
         return cls(scale.radius, least, scale.confidence, gain * scale.brightness)
-
-    @classmethod
-    def for_empty_image(cls, radius: float) -> "Criteria":
-        return cls(radius, _CONVINCING)
 
     def met_by(self, found: Segments, brightness: Array, spacing: Sequence[float]) -> Array:
         """For each segment, from its mean `brightness` as a share of the intensity range."""
@@ -56,5 +52,7 @@ class Criteria:
         dropped = small | cell | (found.confidences < self.least_confidence)
         if len(spacing) == 2:
             unclear = found.confidences < self.typical_confidence - _CLEARLY_LESS
-            dropped |= unclear & (share < _FAINT) & (size > _RIM) & (found.sides() > 0)
+            dropped |= (
+                unclear & (share < _FAINT) & (size > _RIM) & (sides_touched(found.labels)[1:] > 0)
+            )
         return np.asarray(~dropped)

@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import Array
 from claret_nuclei.network.artifacts import Margin, without_hot_pixels
-from claret_nuclei.network.criteria import Criteria
+from claret_nuclei.network.criteria import CONVINCING, Criteria
 from claret_nuclei.network.flows import Segments, follow_flows
 from claret_nuclei.network.inputs import Light, intensity_range, stain_planes
 from claret_nuclei.network.maps import Presentation, image_maps, volume_maps
@@ -54,10 +54,10 @@ class Detector:
         if radius:
             criteria, scale = Criteria(radius), None
         elif scale:
-            gain = _clipped(_DIMMEST / scale.brightness, 1, _MOST_GAIN) if scale.convincing else 1
+            gain = min(max(_DIMMEST / scale.brightness, 1), _MOST_GAIN) if scale.convincing else 1
             criteria = Criteria.of(scale, gain)
         else:
-            criteria = Criteria.for_empty_image(_SMALL_RADIUS * max(spacing[-2:]))
+            criteria = Criteria(_SMALL_RADIUS * max(spacing[-2:]), CONVINCING)
         pixel, turns = _pixel_and_turns(scene, criteria.radius, light)
         steps = np.maximum(np.divide(pixel, spacing), 1).tolist()
         seen = reduced(margin.filled(planes) if margin else planes, steps)
@@ -105,15 +105,11 @@ def _scale_and_margin(
 
 def _pixel_and_turns(scene: ImageScene, radius: float, light: Light) -> tuple[float, int]:
     smallest, largest = _SHOWN_RADII[len(scene.shape)]
-    pixel = _clipped(max(scene.spacing[-2:]), radius / largest, radius / smallest)
+    pixel = min(max(*scene.spacing[-2:], radius / largest), radius / smallest)
     if len(scene.shape) == 3:
         return pixel, 1
     area = math.prod(scene.shape) * math.prod(scene.spacing)
     if area / pixel**2 > _SPARE_PIXELS:
         pixel = max(pixel, *scene.spacing)
     most_turns = 4 if light is Light.ABSORBED else 1
-    return pixel, int(_clipped(_SPARE_PIXELS * pixel**2 / area, 1, most_turns))
-
-
-def _clipped(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+    return pixel, int(np.clip(_SPARE_PIXELS * pixel**2 / area, 1, most_turns))

@@ -44,22 +44,19 @@ class Segments:
             np.bincount(owner, values[inside], count) / np.bincount(owner, None, count)
         )
 
-    def sides(self) -> Array:
-        """How many of the four sides along y and x each segment touches."""
-        sides = [self.labels.take(end, axis).ravel() for axis in (-2, -1) for end in (0, -1)]
-        counts = np.array([np.bincount(side, minlength=len(self.radii) + 1) for side in sides])
-        return np.asarray((counts[:, 1:] > 0).sum(axis=0))
-
     def only(self, kept: Array) -> "Segments":
         numbers = np.append(0, np.cumsum(kept) * kept).astype(np.int32)
         values = self.radii[kept], self.expected_radii[kept], self.confidences[kept]
         return Segments(numbers[self.labels], *values)
 
 
-def follow_flows(
-    maps: Maps,
-    spacing: Sequence[float],
-) -> Segments:
+def sides_touched(labels: Array) -> Array:
+    """For each label from 0, how many of the four sides along y and x it touches."""
+    sides = [np.unique(labels.take(end, axis)) for axis in (-2, -1) for end in (0, -1)]
+    return np.bincount(np.concatenate(sides), minlength=labels.max() + 1)
+
+
+def follow_flows(maps: Maps, spacing: Sequence[float]) -> Segments:
     """Group the voxels that probably lie in a nucleus."""
     shape, ndim = maps.probability.shape, len(spacing)
     inside = np.flatnonzero(maps.probability > _INSIDE[ndim])

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from claret import Array
-from claret_nuclei.network.flows import Segments, follow_flows
+from claret_nuclei.network.flows import Segments, follow_flows, sides_touched
 from claret_nuclei.network.inputs import Light, intensity_range
 from claret_nuclei.network.maps import Presentation, image_maps
 from claret_nuclei.network.resampling import reduced
@@ -128,4 +128,6 @@ def _in_slice(planes: Array, shown: Presentation) -> Scale:
 
 def _is_uneven_light(found: Segments, pixel: float) -> Array:
     """Which segments fill much of the image and run out of it on several sides, as glare does."""
-    return np.asarray((found.sides() >= 2) & (found.radii / pixel > min(found.labels.shape) / 5))
+    return np.asarray(
+        (sides_touched(found.labels)[1:] >= 2) & (found.radii / pixel > min(found.labels.shape) / 5)
+    )

@@ -28,7 +28,7 @@ def features(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
     slope = FilterBank.of(seen.signal, spacing).gradient_magnitude(0.08 * looks.radius)[inside]
     sharpness = np.bincount(region, slope, count) / voxels * radii * looks.radius / light
     fill = np.bincount(region, seen.level[inside], count) / voxels
-    features = [
+    columns = [
         np.ones(count),
         np.log(np.minimum(radii, 0.8)),
         np.log(np.clip(light / looks.brightness, 0.05, 0.35)),
@@ -40,7 +40,7 @@ def features(labels: Array, seen: Contrast, spacing: Sequence[float], looks: App
         np.clip(fill, 0.5, 1),
         np.log(np.maximum(light / looks.brightness, 1)),
     ]
-    return np.column_stack(features)
+    return np.column_stack(columns)
 
 
 def accepted_segments(labels: Array, accepted: Array) -> Array:

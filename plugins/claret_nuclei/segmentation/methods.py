@@ -1,7 +1,6 @@
 """The ways to find nuclei. Each is set up once for an image, and then labels any of its blocks."""
 
 import math
-from typing import Protocol
 
 import attrs
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from claret import Array
 from claret_nuclei.measure.evaluation import evaluate
 from claret_nuclei.network.detector import Detector
+from claret_nuclei.network.flows import sides_touched
 from claret_nuclei.scribbles.examples import set_up
 from claret_nuclei.scribbles.model import Model
 from claret_nuclei.segmentation import grid
@@ -37,17 +37,6 @@ class BlockLabels:
     """The network's, from label 1 on."""
     probability: Array | None = None
     """A model's, for each voxel."""
-
-
-class Method(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def radius(self) -> float: ...
-
-    def label(self, scene: ImageScene, box: grid.Box, values: Array) -> BlockLabels:
-        """`values` are the scene's in the box."""
 
 
 @attrs.frozen
@@ -113,6 +102,10 @@ class ByScribbles(ByThreshold):
         return BlockLabels(labels, probability=probability)
 
 
+Method = ByNetwork | ByThreshold
+"""Its `label` takes the scene, a box, and the scene's values in that box."""
+
+
 def automatic(
     scene: ImageScene, dark: bool | None, radius: float | None, quick: bool
 ) -> Method | None:
@@ -130,30 +123,22 @@ def automatic(
     methods = network, ByThreshold(looks, dark)
     box = sample_box(part, _TRIAL_VOXELS * bin_voxels)
     slow, fast = (each.label(part, box, part.read(box)).labels for each in methods)
-    inner = _away_from_sides(slow), _away_from_sides(fast)
-    one_way, other_way = evaluate(fast, inner[0]), evaluate(slow, inner[1])
-    agreement = min(one_way.recall_iou50, other_way.recall_iou50)
-    return (
-        methods[1]
-        if one_way.true_nuclei >= _TRIAL_NUCLEI and agreement >= _TRIAL_AGREEMENT
-        else network
-    )
+    one_way, other_way = evaluate(fast, _uncut(slow)), evaluate(slow, _uncut(fast))
+    agree = min(one_way.recall_iou50, other_way.recall_iou50) >= _TRIAL_AGREEMENT
+    return methods[1] if agree and one_way.true_nuclei >= _TRIAL_NUCLEI else network
 
 
-def _away_from_sides(labels: Array) -> Array:
+def _uncut(labels: Array) -> Array:
     """Without the nuclei that the trial's box cuts along y or x."""
-    cut = np.concatenate([labels.take([0, -1], axis).ravel() for axis in (-2, -1)])
-    return np.where(np.isin(labels, np.unique(cut)), 0, labels)
+    return np.where(sides_touched(labels)[labels] > 0, 0, labels)
 
 
-def by_threshold(scene: ImageScene, dark: bool, radius: float | None) -> Method | None:
-    looks = appearance(scene, dark, radius)
-    return ByThreshold(looks, dark) if looks else None
-
-
-def by_paper(scene: ImageScene, dark: bool, radius: float | None) -> Method | None:
+def classical(scene: ImageScene, dark: bool, radius: float | None, paper: bool) -> Method | None:
+    """The threshold, or the thesis's method."""
     if not (looks := appearance(scene, dark, radius)):
         return None
+    if not paper:
+        return ByThreshold(looks, dark)
     forest = SeedForest.fit(View.of(scene.read(sample_box(scene)), scene.spacing, looks, dark))
     return ByPaper(looks, dark, forest) if forest else None
 

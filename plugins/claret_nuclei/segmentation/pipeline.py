@@ -63,8 +63,8 @@ def segment(
     elif name == "network":
         chosen = methods.automatic(scene, dark, radius, quick=method == "default")
     else:
-        set_up = methods.by_paper if method == "paper" else methods.by_threshold
-        chosen = set_up(scene, scene.stack.stained if dark is None else dark, radius)
+        dark = scene.stack.stained if dark is None else dark
+        chosen = methods.classical(scene, dark, radius, paper=method == "paper")
     if chosen is None:
         none = Nuclei.none(ndim, scene.stack.channels)
         return Segmentation(scene, none, None, name, quality_warnings(scene, none, None))

@@ -78,7 +78,7 @@ class Segmentation:
             exclude_border: Whether to leave out nuclei that touch any side of the image.
 
         Returns:
-            The rest, numbered from 1. Labels that were given to `measure` keep their numbers.
+            The rest, numbered from 1. Those of `measure_labels` keep their numbers.
         """
         if not min_size <= max_size:
             raise InputError(f"the least size {min_size:g} is above the largest, {max_size:g}")

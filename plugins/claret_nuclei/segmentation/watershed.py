@@ -40,7 +40,11 @@ def steepest_ascent(height: Array, inside: Array, spacing: Sequence[float]) -> t
 
 
 def distance_transform(mask: Array, spacing: Sequence[float]) -> Array:
-    """The Euclidean distance to the nearest voxel outside the mask, one axis after the other."""
+    """The Euclidean distance to the nearest voxel outside the mask, one axis after the other.
+
+    SciPy's is several times slower, which would slow the threshold method of large volumes by a
+    quarter, and it holds three index arrays and float64 copies of a block.
+    """
     squares = np.where(mask, np.float32(1e30), np.float32(0))
     for axis, step in enumerate(spacing):
         lines = squares.reshape(int(np.prod(mask.shape[:axis])), mask.shape[axis], -1)

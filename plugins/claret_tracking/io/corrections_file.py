@@ -22,7 +22,7 @@ def read_corrections(path: Path | str, detections: DetectionTable) -> Correction
     Returns:
         The corrections, by row.
     """
-    table = read_table(path)
+    table = read_table(path, allow_empty=True)
     parent, child, action = (
         table.require(*names) for names in (("parent",), ("child", "id"), ("action",))
     )

@@ -62,6 +62,6 @@ class TrackSources:
 
 def _record_of(output: Path) -> Path:
     path = output.resolve()
-    if output.is_dir() or not output.suffix:
+    if output.is_dir() or output.suffix.lower() in ("", ".ctc"):
         return path / "sources.json"
     return path.with_name(f"{path.name}.sources.json")
