@@ -47,7 +47,7 @@ if __name__ == "__main__":
         os.execvp("xvfb-run", ["xvfb-run", "-a", sys.executable, "-m", __spec__.name])
     from tests.claret_napari.user import User
 
-    user = User()
+    user = User((1400, 900))
     strokes(user, (1024, 1024), 1200)
     strokes(user, (1024, 1024), 300)
     strokes(user, (32, 256, 256), 150)

@@ -42,6 +42,7 @@ def run_shown_command(cli, status):
     cli(*shlex.split(status.splitlines()[-1])[1:], "--no-report")
 
 
+@pytest.mark.filterwarnings("ignore:<tifffile")
 def test_a_painted_model_gives_the_same_labels_on_the_command_line(user, cli, movie, folder):
     truth, layers = movie[2], user.viewer.layers
     user.drop("movie.tif", "napari")
@@ -56,8 +57,8 @@ def test_a_painted_model_gives_the_same_labels_on_the_command_line(user, cli, mo
     assert tuple(layers["prediction"].translate) == (3, 0, 0)
     assert dice(layers["prediction"].data[0] > 0.5, truth[3] > 0) > 0.75
 
-    layers["scribbles"].save("marks.npy")
-    assert np.array_equal(np.load("marks.npy"), layers["scribbles"].data)
+    layers["scribbles"].save("marks.tif")
+    assert np.array_equal(open_image("marks.tif").values, layers["scribbles"].data)
     user.press("Segment")
     run_shown_command(cli, user.press("Save model…", folder / "model"))
     labels = np.asarray(layers["movie nuclei"].data)

@@ -15,7 +15,7 @@ PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 
 
 class User:
-    def __init__(self, size=(1200, 800)):
+    def __init__(self, size=(1100, 700)):
         self.viewer = napari.Viewer()
         self.viewer.window.resize(*size)
         self.widget = None
