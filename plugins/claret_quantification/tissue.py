@@ -23,7 +23,10 @@ _RELAXATION_MS: dict[float, dict[str, tuple[float, ...]]] = {
     3.0: {"t1": (1331, 832, 3817, 1317), "t2": (110, 79.6, 503, 207)},
     7.0: {"t1": (2132, 1220, 4425, 1583), "t2": (50, 55, 1050, 141)},
 }
-"""By tesla: water in gray matter, white matter and CSF, and the main singlets, in adults."""
+"""By tesla: water in gray matter, white matter and CSF, and the main singlets, in adults.
+
+They are the published values that spant collects, mostly of Gasparovic (1.5 T), Wansapura and
+Mlynárik (3 T), and Rooney, Bartha and Li (7 T)."""
 _MHZ_PER_TESLA, _SAME_FIELD = 42.577, 0.1
 _LABELS = (2, 3, 1)
 """Of gray matter, white matter and CSF, as FSL's FAST and ANTs number them."""

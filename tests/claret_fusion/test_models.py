@@ -10,7 +10,7 @@ from claret import installed, io, using
 from claret.imaging import dice
 from claret_fusion import Panel, Segmenter, Votes, fuse, simulate
 from claret_fusion.features import ImageFeatures
-from claret_fusion.methods.factors import Precision
+from claret_fusion.methods.factors import GammaPrecision
 from claret_fusion.methods.logistic import fit_logistic
 
 FUSERS = {
@@ -92,7 +92,7 @@ def test_a_precisions_bound_is_the_marginal_likelihood_of_known_values():
     exact, _ = integrate.quad(
         lambda p: stats.gamma.pdf(p, 2) * stats.norm.pdf(values, 0, p**-0.5).prod(), 0, 50
     )
-    assert Precision(3, values @ values).bound() == pytest.approx(np.log(exact))
+    assert GammaPrecision(3, values @ values).bound() == pytest.approx(np.log(exact))
 
 
 def test_logistic_regression_equals_scikit_learns():

@@ -15,7 +15,7 @@ from scipy.special import ndtr
 from claret import Array
 from claret.runtime import check_abort
 from claret_fusion.methods.binary_problems import BinaryFuser, BinaryProblem, BinarySolution
-from claret_fusion.methods.factors import Precision, Weights, gaussian_entropy
+from claret_fusion.methods.factors import GammaPrecision, Weights, gaussian_entropy
 from claret_fusion.methods.logistic import calibrated
 from claret_fusion.methods.observation_models import Scores, as_distances, as_votes
 
@@ -24,8 +24,8 @@ def infer(features: Array, y: Scores, iterations: int) -> tuple[Array, Array, tu
     """P(τ > 0) for each row, the mean of w, and the evidence bounds."""
     rated, gram, bounds = y.rated, features.T @ features, []
     counts, bias, predicted = rated.sum(axis=1), np.zeros(len(rated)), np.zeros(len(features))
-    noise = Precision(np.zeros(len(rated)), np.zeros(len(rated)))
-    scatter, of_biases, of_weights = Precision(0.0, 100.0), Precision(), Precision()
+    noise = GammaPrecision(np.zeros(len(rated)), np.zeros(len(rated)))
+    scatter, of_biases, of_weights = GammaPrecision(0.0, 100.0), GammaPrecision(), GammaPrecision()
     for _ in range(iterations):
         check_abort()
         variance = 1 / (scatter.mean + noise.mean @ rated)
@@ -33,18 +33,18 @@ def infer(features: Array, y: Scores, iterations: int) -> tuple[Array, Array, tu
         score = variance * (scatter.mean * predicted + views)
 
         w = Weights.solve(scatter.mean * gram, of_weights.mean, scatter.mean * (score @ features))
-        predicted, of_weights = features @ w.mean, Precision(len(gram), w.squares())
+        predicted, of_weights = features @ w.mean, GammaPrecision(len(gram), w.squares())
         misfit = np.sum((score - predicted) ** 2 + variance) + np.vdot(gram, w.covariance)
-        scatter = Precision(len(score), misfit)
+        scatter = GammaPrecision(len(score), misfit)
 
         bias_variance = 1 / (of_biases.mean + noise.mean * counts)
         bias = bias_variance * noise.mean * np.einsum("ij,ij->i", rated, y.mean - score)
         bias -= bias_variance * bias.sum() / bias_variance.sum()
-        of_biases = Precision(len(bias), np.sum(bias**2 + bias_variance))
+        of_biases = GammaPrecision(len(bias), np.sum(bias**2 + bias_variance))
 
         expected = score + bias[:, None]
         y = y.updated(expected, noise.mean)
-        noise = Precision(counts, y.squares(expected, variance) + counts * bias_variance)
+        noise = GammaPrecision(counts, y.squares(expected, variance) + counts * bias_variance)
 
         entropy = gaussian_entropy(variance) + gaussian_entropy(bias_variance) + w.entropy()
         bounds.append(entropy + sum(f.bound() for f in (y, noise, scatter, of_biases, of_weights)))

@@ -12,7 +12,7 @@ _SHAPE, _RATE = 2.0, 1.0
 
 
 @attrs.frozen(eq=False)
-class Precision:
+class GammaPrecision:
     """The Gamma posterior of λ, given `count` values from N(0, 1/λ) and their expected squares."""
 
     count: Array | float = 0.0

@@ -12,7 +12,7 @@ import numpy as np
 from claret import Array
 from claret.runtime import check_abort
 from claret_fusion.methods.binary_problems import BinaryFuser, BinaryProblem, BinarySolution
-from claret_fusion.methods.factors import Precision, Weights
+from claret_fusion.methods.factors import GammaPrecision, Weights
 from claret_fusion.methods.logistic import calibrated
 from claret_fusion.methods.observation_models import Scores, as_distances, as_votes
 
@@ -22,9 +22,9 @@ def infer(features: Array, y: Scores, iterations: int) -> tuple[Array, tuple[flo
     raters, size = len(y.rated), features.shape[1]
     grams = [(features.T * rated) @ features for rated in y.rated]
     noise, spread, of_weights = (
-        Precision(np.zeros(raters), np.zeros(raters)),
-        Precision(),
-        Precision(),
+        GammaPrecision(np.zeros(raters), np.zeros(raters)),
+        GammaPrecision(),
+        GammaPrecision(),
     )
     w, bounds = Weights(np.zeros(size), np.eye(size)), []
     for _ in range(iterations):
@@ -39,15 +39,15 @@ def infer(features: Array, y: Scores, iterations: int) -> tuple[Array, tuple[flo
         w = Weights.solve(
             raters * spread.mean * np.eye(size), of_weights.mean, spread.mean * means.sum(axis=0)
         )
-        of_weights = Precision(size, w.squares())
-        spread = Precision(
+        of_weights = GammaPrecision(size, w.squares())
+        spread = GammaPrecision(
             raters * size, sum(v.squares(w.mean) + np.trace(w.covariance) for v in own)
         )
 
         expected = means @ features.T
         y = y.updated(expected, noise.mean)
         uncertainty = [np.vdot(gram, v.covariance) for gram, v in zip(grams, own, strict=True)]
-        noise = Precision(y.rated.sum(axis=1), y.squares(expected, 0.0) + uncertainty)
+        noise = GammaPrecision(y.rated.sum(axis=1), y.squares(expected, 0.0) + uncertainty)
 
         entropy = sum(v.entropy() for v in (w, *own))
         bounds.append(entropy + sum(f.bound() for f in (y, noise, spread, of_weights)))

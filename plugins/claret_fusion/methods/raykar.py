@@ -10,7 +10,12 @@ from scipy.special import entr, expit
 from claret import parameter
 from claret.runtime import check_abort
 from claret_fusion.methods.binary_problems import BinaryFuser, BinaryProblem, BinarySolution
-from claret_fusion.methods.factors import Precision, Weights, logistic_bound, logistic_curvature
+from claret_fusion.methods.factors import (
+    GammaPrecision,
+    Weights,
+    logistic_bound,
+    logistic_curvature,
+)
 from claret_fusion.methods.logistic import fit_shares
 from claret_fusion.methods.staple import confusion_posterior
 
@@ -25,13 +30,13 @@ class Raykar(BinaryFuser):
     def solve(self, problem: BinaryProblem) -> BinarySolution:
         features, weights, yes = problem.features, problem.weights, problem.votes()
         said = np.stack([problem.rated() - yes, yes], axis=1)  # (raters, given, rows)
-        truth, shrinkage, bounds = problem.shares(), Precision(), []
+        truth, shrinkage, bounds = problem.shares(), GammaPrecision(), []
         squares = (features @ fit_shares(problem)) ** 2
         for _ in range(self.iterations):
             check_abort()
             scaled = features * np.sqrt(weights * logistic_curvature(squares))[:, None]
             w = Weights.solve(scaled.T @ scaled, shrinkage.mean, weights * (truth - 0.5) @ features)
-            shrinkage, scores = Precision(len(w.mean), w.squares()), features @ w.mean
+            shrinkage, scores = GammaPrecision(len(w.mean), w.squares()), features @ w.mean
             squares = scores**2 + w.variances(features)
             counts = np.stack([said @ (weights * (1 - truth)), said @ (weights * truth)], axis=1)
             raters = confusion_posterior(counts, self.right, self.wrong)

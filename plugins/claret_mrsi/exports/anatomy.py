@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import InputError
 from claret.io import Image, dicom_images
-from claret_mrsi.exports.series import Series
+from claret_mrsi.exports.series import ExportSeries
 from claret_mrsi.formats.headers import digest
 from claret_mrsi.maps.slice_view import SliceView, as_anatomy
 from claret_mrsi.scan import Scan
@@ -25,10 +25,10 @@ _SHARP_MM = 2.0
 
 
 @attrs.frozen(eq=False)
-class Candidate:
+class Anatomy:
     """One volume of a series, unread."""
 
-    series: Series
+    series: ExportSeries
     image: Image
 
     @property
@@ -61,7 +61,7 @@ class Candidate:
         return self.is_structural, covered, -max(pixel_mm, _SHARP_MM), *contrast, -pixel_mm
 
 
-def candidates(examination: Sequence[Series]) -> list[Candidate]:
+def candidates(examination: Sequence[ExportSeries]) -> list[Anatomy]:
     """The placed gray volumes among an examination's series."""
     found = []
     for series in (each for each in examination if each.holds_mr_images):
@@ -70,7 +70,7 @@ def candidates(examination: Sequence[Series]) -> list[Candidate]:
         except InputError:
             continue
         found += [
-            Candidate(series, image)
+            Anatomy(series, image)
             for image in images.values()
             if not image.meta["unplaced"] and "s" not in image.axes
             if abs(np.linalg.det(image.placement())) > 0
@@ -78,7 +78,7 @@ def candidates(examination: Sequence[Series]) -> list[Candidate]:
     return found
 
 
-def choose_anatomy(scan: Scan, offered: Sequence[Candidate]) -> tuple[Image | None, list[str]]:
+def choose_anatomy(scan: Scan, offered: Sequence[Anatomy]) -> tuple[Image | None, list[str]]:
     """The best image that shares the scan's coordinates and can be read, and what was chosen."""
     if scan.affine is None:
         return None, []

@@ -8,7 +8,7 @@ from claret import InputError
 from claret.io import read_table, staged, write_image, write_table
 from claret_mrsi.exports.export import damage_note
 from claret_mrsi.exports.pairing import Acquisition, Examination
-from claret_mrsi.exports.series import ExportIndex, Series, patient_of
+from claret_mrsi.exports.series import ExportIndex, ExportSeries, patient_of
 from claret_mrsi.formats.headers import digest
 from claret_mrsi.formats.nifti_mrs import write_scan
 
@@ -127,7 +127,7 @@ def _digest(*parts: object) -> str:
 
 
 def _row(found: Acquisition, rows: list[_Row]) -> _Row:
-    series: Series = found.series
+    series: ExportSeries = found.series
     study, birth = series.text("StudyInstanceUID"), series.text("PatientBirthDate")
     if not (patient := patient_of(series.header)):
         raise InputError(

@@ -10,8 +10,8 @@ import attrs
 
 from claret import InputError
 from claret.io import Image
-from claret_mrsi.exports.anatomy import Candidate, candidates, choose_anatomy
-from claret_mrsi.exports.series import Series
+from claret_mrsi.exports.anatomy import Anatomy, candidates, choose_anatomy
+from claret_mrsi.exports.series import ExportSeries
 from claret_mrsi.io import checked_scan
 from claret_mrsi.scan import Scan
 from claret_mrsi.water_reference import WaterLevel, reference_faults
@@ -53,7 +53,7 @@ class PairedScan:
 class Acquisition:
     """One echo of one series."""
 
-    series: Series
+    series: ExportSeries
     scan: Scan
     name: str
     level: WaterLevel
@@ -67,7 +67,7 @@ class Acquisition:
 class Examination:
     """The spectroscopy of one DICOM study, read. Images are read when a scan is paired."""
 
-    series: Sequence[Series]
+    series: Sequence[ExportSeries]
     scans: list[Acquisition]
     references: list[Acquisition]
     problems: list[str]
@@ -75,7 +75,7 @@ class Examination:
 
     @classmethod
     def read(
-        cls, series: Sequence[Series], dwell_s: float | None, frequency_mhz: float | None
+        cls, series: Sequence[ExportSeries], dwell_s: float | None, frequency_mhz: float | None
     ) -> "Examination":
         found, problems = [], []
         for each in (each for each in series if each.holds_spectra):
@@ -90,7 +90,7 @@ class Examination:
         return cls(series, [each for each in found if each not in references], references, problems)
 
     @functools.cached_property
-    def images(self) -> list[Candidate]:
+    def images(self) -> list[Anatomy]:
         return candidates(self.series)
 
     def paired(self, chosen: Acquisition, water: str | None, anatomy: str | None) -> PairedScan:
@@ -130,7 +130,7 @@ class Examination:
 
 
 def _acquisitions(
-    series: Series, dwell_s: float | None, frequency_mhz: float | None
+    series: ExportSeries, dwell_s: float | None, frequency_mhz: float | None
 ) -> list[Acquisition]:
     from claret_mrsi.formats.dicom_series import read_series
 

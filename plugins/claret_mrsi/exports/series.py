@@ -27,7 +27,7 @@ _BARE_STARTS = (b"\x08\x00", b"\x02\x00")
 
 
 @attrs.frozen(eq=False)
-class Series:
+class ExportSeries:
     """The files of one series and class. `header` holds the patient's identity."""
 
     files: tuple[Path, ...] = attrs.field(repr=False)
@@ -69,7 +69,7 @@ class Series:
 class ExportIndex:
     """What an export holds, unread."""
 
-    examinations: tuple[tuple[Series, ...], ...]
+    examinations: tuple[tuple[ExportSeries, ...], ...]
     """The series of each DICOM study, by patient and time."""
     damaged: int
     """How many DICOM files have a header that cannot be read."""
@@ -100,7 +100,7 @@ class ExportIndex:
                 key = f"{place}.{number}" if len(studies) > 1 else str(number)
                 numbers.append(number)
                 key += f"-{numbers.count(number)}" if numbers.count(number) > 1 else ""
-                found.append(Series(tuple(file for file, _ in members), members[0][1], key))
+                found.append(ExportSeries(tuple(file for file, _ in members), members[0][1], key))
             examinations.append(tuple(found))
         return cls(tuple(examinations), damaged)
 

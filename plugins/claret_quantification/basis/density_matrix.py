@@ -37,7 +37,7 @@ class SpinSystem:
 
 
 @attrs.frozen
-class Interval:
+class Pulse:
     """A pulse about x, and the delay after it, in which one order of coherence survives."""
 
     degrees: float
@@ -45,7 +45,7 @@ class Interval:
     order: int
 
 
-def lines(system: SpinSystem, sequence: Sequence[Interval], mhz: float) -> tuple[Array, Array]:
+def lines(system: SpinSystem, sequence: Sequence[Pulse], mhz: float) -> tuple[Array, Array]:
     """The frequencies in Hz from water's, and the complex amplitudes. A lone proton's is 1."""
     count = len(system.ppm)
     couplings = np.zeros((count + len(system.nuclei),) * 2)
@@ -64,7 +64,7 @@ def lines(system: SpinSystem, sequence: Sequence[Interval], mhz: float) -> tuple
 
 
 def _transitions(
-    offsets_hz: Array, couplings_hz: Array, sequence: Sequence[Interval]
+    offsets_hz: Array, couplings_hz: Array, sequence: Sequence[Pulse]
 ) -> tuple[Array, Array]:
     count = len(offsets_hz)
     states = np.arange(2**count)

@@ -12,7 +12,7 @@ from claret import Array, InputError
 from claret.errors import listed
 from claret_mrsi import Scan
 from claret_quantification.basis.basis_set import Basis
-from claret_quantification.basis.density_matrix import Interval, SpinSystem, lines
+from claret_quantification.basis.density_matrix import Pulse, SpinSystem, lines
 
 SEQUENCES = {"press": "PRESS", "steam": "STEAM", "slaser": "semi-LASER"}
 _NOT_IN_HEALTHY_BRAIN = ("Cit", "2HG")
@@ -74,18 +74,18 @@ def _spin_systems() -> dict[str, list[SpinSystem]]:
 
 def _intervals(
     sequence: str, echo_ms: float, mixing_ms: float | None, first_echo_ms: float | None
-) -> list[Interval]:
+) -> list[Pulse]:
     echo = echo_ms / 1000
     if sequence == "steam":
         mixing = (mixing_ms or _MIXING_MS) / 1000
-        return [Interval(90, echo / 2, 1), Interval(90, mixing, 0), Interval(90, echo / 2, -1)]
+        return [Pulse(90, echo / 2, 1), Pulse(90, mixing, 0), Pulse(90, echo / 2, -1)]
     first = min((first_echo_ms or _FIRST_ECHO_MS) / 1000, echo if first_echo_ms else echo / 2)
     delays = (
         [first / 2, echo / 2, (echo - first) / 2]
         if sequence == "press"
         else [echo / 8, echo / 4, echo / 4, echo / 4, echo / 8]
     )
-    return [Interval(180 if n else 90, delay, 1 if n % 2 else -1) for n, delay in enumerate(delays)]
+    return [Pulse(180 if n else 90, delay, 1 if n % 2 else -1) for n, delay in enumerate(delays)]
 
 
 def _signal(frequencies_hz: Array, amplitudes: Array, scan: Scan) -> Array:
