@@ -18,7 +18,7 @@ contributions:
       filename_patterns: [
         "*.tif", "*.tiff", "*.png", "*.jpg", "*.jpeg", "*.bmp", "*.nii", "*.nii.gz", "*.nrrd",
         "*.nhdr", "*.mha", "*.mhd", "*.h5", "*.hdf5", "*.npy", "*.zarr", "*.czi", "*.nd2", "*.lif",
-        "*.lsm", "*.dcm", "*.csv", "*.csv.gz", "*.tsv", "*.tsv.gz", "*.xlsx", "*.xml",
+        "*.lsm", "*.dcm", "*.csv", "*.csv.gz", "*.tsv", "*.tsv.gz", "*.xlsx", "*.xml", "*.npz",
         "*_track.txt",
       ]
   widgets:

@@ -11,7 +11,7 @@ from claret_napari.lazy_frames import LazyFrames
 from claret_napari.readers.consensus import consensus_layers, is_consensus
 from claret_napari.readers.images import file_layers
 from claret_napari.readers.segmentations import segment_folder_of, segmentation_layers
-from claret_napari.readers.tracks import is_challenge_folder, track_layers
+from claret_napari.readers.tracks import array_layers, is_challenge_folder, track_layers
 
 
 def get_reader(path: str | list[str]) -> Callable[[Any], list[LayerData]]:
@@ -36,6 +36,8 @@ def read(path: Path | str) -> list[LayerData]:
         raise InputError(f"{path}: no such file")
     if path.name in ("res_track.txt", "man_track.txt"):
         return track_layers(path.parent)
+    if path.suffix.lower() == ".npz" and (layers := array_layers(path)):
+        return layers
     if folder := segment_folder_of(path):
         return segmentation_layers(folder, path)
     if is_challenge_folder(path) or path.name.lower().endswith((*TABLE_SUFFIXES, ".xml")):

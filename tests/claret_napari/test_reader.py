@@ -128,6 +128,14 @@ def test_a_table_in_voxels_or_in_microns_lies_on_its_image(cli, measured, movie,
     assert kinds(read(measured / "tracks.csv")) == ["tracks"]
 
 
+def test_the_arrays_for_napari_give_the_tracks_of_the_table(cli, measured):
+    for name in ("tracks.csv", "tracks.npz"):
+        cli("track", measured / "truth.tif", "-o", measured / name, "--no-report")
+    [arrays], table = read(measured / "tracks.npz"), read(measured / "tracks.csv")[-1]
+    assert np.allclose(arrays[0][:, 1:], table[0][:, 1:] * table[1]["scale"])
+    assert arrays[1]["graph"] == table[1]["graph"]
+
+
 def test_a_consensus_lies_on_its_image_even_if_that_is_flipped(cli, tmp_path):
     mask = np.zeros((12, 10, 8), np.uint8)
     mask[1:5, 2:7, 3:6] = 1

@@ -131,6 +131,13 @@ def test_a_cell_that_is_chosen_in_one_view_is_shown_in_the_other(user, tracked):
     user.click(cells.positions[other])
     assert tracked.tree.drawing.chosen == other
     assert f"Cell {1000 - other} " in tracked.link.title.text()
+    dims.ndisplay = 3
+    user.viewer.reset_view()
+    user.click(cells.positions[another := np.flatnonzero(cells.frame == 2)[7]])
+    assert tracked.tree.drawing.chosen == another
+    user.viewer.window.remove_dock_widget(tracked)
+    user.widget = None
+    assert not len(user.viewer.layers["cells"].data)
 
 
 def test_a_corrected_link_survives_saving_and_solving_again(user, tracked, cli, folder):

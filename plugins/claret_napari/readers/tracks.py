@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from claret import ClaretWarning, InputError
+from claret.errors import reading
 from claret.io import fold_case, image_stem
 from claret_napari.layers import LayerData, image_layers, labels_layer, reader_of
 from claret_napari.readers.images import open_series
@@ -54,6 +55,15 @@ def track_layers(path: Path) -> list[LayerData]:
         spacing, unit = stack.spacing, stack.image.unit
     cells = TrackedCells(table, lineage, sources, spacing, unit, corrections, path)
     return [*layers, cells.layer(image_stem(path).removesuffix(".csv").removesuffix(".tsv"))]
+
+
+def array_layers(path: Path) -> list[LayerData]:
+    """napari's own arrays, which can be shown but not corrected. Other arrays give no layer."""
+    with reading(path, "NumPy's arrays"), np.load(path) as arrays:
+        if set(arrays) != {"data", "graph"}:
+            return []
+        graph = {track: [mother] for track, mother in arrays["graph"].tolist()}
+        return [(arrays["data"], {"name": path.stem, "graph": graph}, "tracks")]
 
 
 def _read_table(path: Path, sources: TrackSources) -> tuple[DetectionTable, Lineage]:

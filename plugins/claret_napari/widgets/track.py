@@ -8,7 +8,7 @@ from typing import Any
 import napari
 import numpy as np
 from napari.layers import Labels, Tracks
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import QEvent, QTimer
 from qtpy.QtWidgets import QFileDialog, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from claret import InputError
@@ -45,6 +45,7 @@ class TrackWidget(QWidget):
         )
         self.markers: CellMarkers | None = None
         self._layer: Any = None
+        self._closed = False
         self._history: list[Corrections] = []
         self._step = -1
         self._lay_out()
@@ -100,6 +101,13 @@ class TrackWidget(QWidget):
         layout.addWidget(self.runner)
         self.runner.busy_changed.connect(panel.setDisabled)
 
+    def changeEvent(self, event: Any) -> None:
+        """napari closes a widget by taking it from its dock. It then leaves the layers alone."""
+        if event.type() == QEvent.Type.ParentChange:
+            self._closed = self.parent() is None
+            self._layer_chosen()
+        super().changeEvent(event)
+
     @property
     def cells(self) -> TrackedCells:
         """Those of the chosen tracks layer."""
@@ -123,7 +131,7 @@ class TrackWidget(QWidget):
         return self.markers, self.markers.child
 
     def _layer_chosen(self) -> None:
-        if (layer := self.tracks.layer) == self._layer:
+        if (layer := None if self._closed else self.tracks.layer) == self._layer:
             return
         markers, self.markers, self._layer, self._history = self.markers, None, layer, []
         if markers:
