@@ -43,6 +43,17 @@ def tables():
         study(data=frame(seed=site)).save(f"site{site}.h5")
 
 
+def diabetes():
+    for prefix, seed in (("", 0), ("new-", 1)):
+        table = frame(rows=48, patients=48, seed=seed).rename(index=f"{prefix}S{{}}".format)
+        np.exp(table.iloc[:, 2:]).to_csv(f"{prefix}plasma.csv.gz", index_label="QMDiab-ID")
+        age, bmi = np.random.default_rng(seed).normal([50, 28], [10, 4], (48, 2)).T
+        known = {"AGE": age, "GENDER": np.arange(48) % 2, "BMI": bmi, "T2D": table.label == "tumor"}
+        pd.DataFrame(known).astype({"T2D": int}).to_csv(
+            f"{prefix}samples.csv", index_label="QMDiab-ID"
+        )
+
+
 def peaks():
     table = frame(rows=48).rename(columns={"label": "diagnosis"}).rename(index="S{}".format)
     table.iloc[:, :2].to_csv("samples.csv", index_label="sample")
@@ -121,6 +132,7 @@ INPUTS = {
     "mrsi": scans,
     "suites": tables,
     "tables": peaks,
+    "study": diabetes,
     "quantification": spectra,
     "fusion": raters,
     "nuclei": microscopy,

@@ -1,7 +1,10 @@
 """A task's result in plain words, for the report's first screen and the terminal."""
 
+from collections.abc import Sequence
+
 from claret.errors import listed
 from claret.stats.results import Estimate, LimitCheck
+from claret.suite.results.analyses import Subgroup
 from claret.suite.results.records import TaskResult
 
 _FEWEST_TO_NAME = 10
@@ -75,7 +78,7 @@ def chosen(task: TaskResult) -> str:
 
 
 def confounders(task: TaskResult) -> list[str]:
-    """The covariates that are strongly linked to the class, and the subgroups of one class."""
+    """The covariates that are strongly linked to the class, and the subgroups that stand out."""
     if not (found := task.covariates):
         return []
     sentences = []
@@ -88,7 +91,10 @@ def confounders(task: TaskResult) -> list[str]:
         if max(each.patients) == sum(each.patients) >= _FEWEST_TO_NAME
     ]:
         sentences.append(f"Only one class occurs in {listed(one_class)}.")
-    return [" ".join([*sentences, "The model may partly recognize that."])] if sentences else []
+    if sentences:
+        sentences.append("The model may in part recognize that, and not the class.")
+    sentences += weak_subgroups(task, found.subgroups)
+    return [" ".join(sentences)] if sentences else []
 
 
 def added_value(task: TaskResult) -> list[str]:
@@ -113,8 +119,20 @@ def permutations(task: TaskResult) -> list[str]:
     as_good = round(test.p * (count + 1)) - 1
     return [
         f"With the classes shuffled by patient, {as_good:,} of {count:,} whole comparisons did "
-        f"as well: p = {test.p:.2g}."
+        f"as well: p = {test.p:.2g}{'' if as_good else ', the least that so many can give'}."
     ]
+
+
+def weak_subgroups(task: TaskResult, subgroups: Sequence[Subgroup]) -> list[str]:
+    """The subgroups in which a whole interval lies below the winner's overall figure."""
+    weak = [
+        f"{each.covariate} “{each.name}” ({task.titles[key].lower()} {found.value:.0%})"
+        for each in subgroups
+        for key in ("recall", "specificity")
+        if (found := each.estimates[key]).interval
+        and found.interval[1] < (task.winner.estimates[key].value or 0)
+    ]
+    return [f"It does clearly worse with {listed(weak)}."] if weak else []
 
 
 def learning(task: TaskResult) -> list[str]:

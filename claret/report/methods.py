@@ -18,8 +18,8 @@ _PROBABILITIES = (
 )
 
 
-def methods_paragraph(study: Study) -> str:
-    """The design, the estimates, the tests, the versions and the seed."""
+def methods_paragraphs(study: Study) -> list[str]:
+    """For each task the design, the estimates and the tests; last the versions and the seed."""
     tasks = {name: " ".join(_of_task(task, study)) for name, task in study.tasks.items()}
     texts = list(dict.fromkeys(tasks.values()))
     if len(texts) > 1:
@@ -28,7 +28,7 @@ def methods_paragraph(study: Study) -> str:
     refit = "The final models were refitted on all data."
     day = f" on {study.date}" if study.date else ""
     end = f"{refit} The analysis was run{day} with {packages}, and the seed {study.seed}."
-    return " ".join([*texts, end])
+    return [*texts[:-1], f"{texts[-1]} {end}"]
 
 
 def validation_paragraph(validation: Validation) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from claret.errors import listed
 from claret.report import curves, findings, model_figures
-from claret.report.methods import methods_paragraph, preprocessor_tree
+from claret.report.methods import methods_paragraphs, preprocessor_tree
 from claret.report.page import Page
 from claret.report.sections import analyses, performance
 from claret.report.sections.biomarkers import biomarkers
@@ -44,8 +44,8 @@ def study_page(study: Study) -> Page:
         analyses.chance_and_size(page, task)
         _details(page, task, study)
     page.heading("Methods")
-    if not study.is_shared_copy:
-        page.paragraph(methods_paragraph(study))
+    for paragraph in () if study.is_shared_copy else methods_paragraphs(study):
+        page.paragraph(paragraph)
     with page.folded("Preprocessors"):
         page.preformatted(preprocessor_tree(study))
     page.paragraph(f"The whole run took {study.seconds:.1f} s.")

@@ -57,6 +57,7 @@ def sentences(validation: Validation, name: str) -> list[str]:
     return [
         f"In the study, it {plain_words.counts(name, before, unit, past=True)}",
         *findings.against_study(before, task),
+        *findings.weak_subgroups(task, validation.subgroups[name]),
         f"The model is {task.winner.name}, as stored. {findings.against_guessing(task)}",
         findings.basis(task, unit),
         *findings.threshold(task),
@@ -77,5 +78,6 @@ def _participants(before: TaskResult, after: TaskResult, unit: str) -> Any:
         if task.blocks:
             counts = frames.participants(task)
             table |= {f"Patients, {which}": counts["patients"]}
-            table |= {f"{unit.capitalize()}s, {which}": counts["rows"]}
+            if task.rows > task.patients:
+                table |= {f"{unit.capitalize()}s, {which}": counts["rows"]}
     return table

@@ -163,7 +163,7 @@ class TableSource(DataSource):
         notes = list(block.meta["notes"])
         if block.meta["has_gaps"] and memory.missing is not None:
             notes.append(
-                f"Missing values: {100 * block.meta['gaps']:.2g}% of the cells, against "
+                f"That is {100 * block.meta['gaps']:.2g}% of the cells, against "
                 f"{100 * memory.missing.mean():.2g}% in training."
             )
         left_out = block.meta["left_out"].items()

@@ -17,6 +17,14 @@ from claret.suite.results.records import ClassifierResult, TaskResult
 
 _MOST_POINTS = 1500
 _MOST_BARS = 600
+_HEADINGS = {
+    "feature": "Feature",
+    "importance": "Importance",
+    "higher_in": "Higher in",
+    "correlation": "Rank correlation",
+    "folds_in_top": f"Folds with it in the top {TOP_FEATURES}",
+    "folds_confirming": "Folds that confirm it",
+}
 
 
 def biomarkers(page: Page, task: TaskResult) -> None:
@@ -46,20 +54,13 @@ def biomarkers(page: Page, task: TaskResult) -> None:
 
 
 def _readable(top: Any, result: ClassifierResult) -> Any:
-    top = top.copy()
+    top, channels = top.copy(), result.final.channels
     if found := result.biomarkers:
         for column in ("folds_in_top", "folds_confirming"):
             top[column] = [f"{count} of {found.folds}" for count in top[column]]
         top = top.drop(columns=["folds_in_top"] if found.folds == 1 else [])
-    headings = {
-        "feature": "Feature",
-        "importance": "Importance",
-        "higher_in": "Higher in",
-        "correlation": "Rank correlation",
-        "folds_in_top": f"Folds with it in the top {TOP_FEATURES}",
-        "folds_confirming": "Folds that confirm it",
-    }
-    return top.rename(columns=headings)
+    place = {"feature": f"Position, {channels.unit}"} if channels.on_axis and channels.unit else {}
+    return top.rename(columns=_HEADINGS | place)
 
 
 def _explanation(task: TaskResult) -> str:
@@ -70,7 +71,7 @@ def _explanation(task: TaskResult) -> str:
         f"{start} Importance is the model's reliance on a feature times how well the feature "
         "separates the classes of held-out patients. A fold confirms it if its held-out patients "
         "differ in the same direction as its training patients. None of this is adjusted for "
-        "covariates. --export writes all features to importances.csv."
+        "covariates. The export's importances.csv has all features."
     )
 
 
@@ -136,4 +137,5 @@ def _latent_variables(
         for title in result.final.own_importances:
             top = frames.importances(task, name).nlargest(TOP_FEATURES, title)
             caption = f"{title} scores of {name}. They are the final model's, from all rows."
-            page.table(_readable(top, result), caption)
+            shown = top[["feature", title, "higher_in", "importance"]].rename(columns=_HEADINGS)
+            page.table(shown, caption)

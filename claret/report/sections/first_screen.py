@@ -34,7 +34,7 @@ def first_screen(
         page.notice(findings.limit(task, verdict), "good" if verdict.passed else "bad")
     for failure in task.failure_notes():
         page.notice(failure)
-    page.bullets(sentences)
+    page.bullets([*plain_words.predictive_values(task, unit), *sentences])
 
 
 def _tile(estimate: Estimate, form: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """The winner's discrimination, calibration and net benefit, class by class."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,9 @@ def class_table(page: Page, task: TaskResult) -> None:
         slopes = [CalibrationLine.of(each, k).slope for each in task.judged()]
         row = {titles[key]: str(each) for key, each in figures.items()}
         rows.append({"Class": name, **row, "Calibration slope": str(Estimate.mean(slopes))})
-    page.table(rows, "Figures per class. Each class is held against all others.")
+    caption = "Figures per class. Each is held against all others, uncorrected for selection."
+    with page.folded("Figures per class") if len(rows) == 2 else nullcontext():
+        page.table(rows, caption)
 
 
 def performance_curves(page: Page, lines: Mapping[str, Predictions], positive: str) -> None:

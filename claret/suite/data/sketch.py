@@ -5,7 +5,9 @@ import numpy as np
 
 from claret.base.data import Array
 
-_DIMENSIONS = 12
+_FEWEST_SUMS, _MOST_SUMS = 5, 12
+_CHANNELS_PER_SUM = 3
+"""At least. So no value of a row can be read from its sums."""
 _MOST_ROWS = 20_000
 _COPY_DISTANCE = 0.03
 """A copy lies this much nearer to its original than to the next row. Another row does so with a
@@ -14,7 +16,7 @@ chance of 0.03 to the power of the data's dimensions."""
 
 @attrs.frozen(eq=False)
 class Sketch:
-    """The standardized rows, each summed into `_DIMENSIONS` bins of channels with random signs."""
+    """For each row, a few sums of its standardized channels, with random signs."""
 
     mean: Array
     factor: Array
@@ -28,7 +30,7 @@ class Sketch:
         filled = np.nan_to_num(values)
         mean, spread = filled.mean(axis=0), filled.std(axis=0)
         varies = spread > 1e-12 * np.abs(mean)
-        if varies.sum() < _DIMENSIONS:
+        if varies.sum() < _FEWEST_SUMS * _CHANNELS_PER_SUM:
             return None
         factor = np.random.default_rng(0).choice([-1, 1], len(mean)) / np.where(
             varies, spread, np.inf
@@ -45,4 +47,5 @@ class Sketch:
 
     def _project(self, values: Array) -> Array:
         z = ((np.nan_to_num(values) - self.mean) * self.factor)[:, self.factor != 0]
-        return np.column_stack([z[:, n::_DIMENSIONS].sum(axis=1) for n in range(_DIMENSIONS)])
+        sums = min(z.shape[1] // _CHANNELS_PER_SUM, _MOST_SUMS)
+        return np.column_stack([z[:, n::sums].sum(axis=1) for n in range(sums)])
