@@ -37,7 +37,7 @@ def test_on_noise_held_out_patients_confirm_half_and_the_score_plot_separates_no
     found = study(["pls-da"], table)
     assert found.importances().folds_confirming.mean() == pytest.approx(2, abs=0.15)
     sick, places = (table.label == "tumor").to_numpy(), found.task().best.projection
-    fitted = PLSRegression(1).fit(table.iloc[:, :800], sick).x_scores_[:, 0]
+    fitted = PLSRegression(1).fit(table.iloc[:, :800], sick).predict(table.iloc[:, :800])
     assert claret.auc(fitted, sick) > 0.99 and abs(claret.auc(places[:, 0], sick) - 0.5) < 0.2
     assert np.mean(found.importances().VIP ** 2) == pytest.approx(1)
 
@@ -128,7 +128,7 @@ def test_the_permutation_p_is_least_for_a_signal_and_uniform_on_noise():
 def test_the_learning_curve_rises_to_the_studys_figure():
     table = noise(128, 100)
     table.iloc[:, :100] += 0.3 * (table.label == "tumor").to_numpy()[:, None]
-    task = study([FIXED_RIDGE], table, learning_curve=True).task()
+    task = study(["naive-bayes"], table, learning_curve=True).task()
     first, *_, last = task.learning_curve
     assert [point.patients for point in task.learning_curve] == [12, 24, 48, 72, 96]
     assert last.estimate == task.best.stats.estimates["auc"]
