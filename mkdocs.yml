@@ -7,6 +7,15 @@ theme:
   highlightjs: false
 validation:
   anchors: warn
+nav:
+  - index.md
+  - Clinicians: [clinic.md, mrsi.md, workbench.md]
+  - Researchers: [suites.md, tables.md, review.md, statistics.md, cluster.md]
+  - Plugin authors: [plugin-authors.md, contracts.md]
+  - The other plugins:
+      [quantification.md, fusion.md, nuclei.md, tracking.md, napari.md, thermometry.md, angiography.md]
+  - Look-up: [formats.md, validation.md, performance.md, architecture.md]
+  - API: [api/framework.md, api/toolkit.md, api/spectra.md, api/images.md]
 plugins:
   - search
   - mkdocstrings:

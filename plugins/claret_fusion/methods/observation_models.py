@@ -32,11 +32,11 @@ class Scores:
         return np.asarray(np.einsum("ij,ij->i", self.rated, squares))
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False)
 class HiddenScores(Scores):
     """vote ~ Ber(σ(y))."""
 
-    votes: Array
+    votes: Array = attrs.field(kw_only=True)
 
     def updated(self, expected: Array, precision: Array) -> Scores:
         variance = 1 / (precision[:, None] + logistic_curvature(self.mean**2 + self.variance))
