@@ -20,6 +20,7 @@ COMMANDS = {
     "train": ("t.csv", ["train", "{}", "-o", "out.h5"]),
     "train --suite": ("s.toml", ["train", "good/t.csv", "--suite", "{}", "-o", "out.h5"]),
     "predict": ("t.csv", ["predict", STUDY, "{}", "-o", "out.csv"]),
+    "validate": ("t.csv", ["validate", STUDY, "{}", "-o", "out.html", "--other-patients"]),
     "report": ("s.h5", ["report", "{}", "-o", "out.html"]),
     "compare": ("s.h5", ["compare", STUDY, "{}", "-o", "out.html"]),
     "info": ("scan.nii.gz", ["info", "{}"]),
