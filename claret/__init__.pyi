@@ -1,7 +1,7 @@
 from .base.classifier import Classifier
 from .base.comparison import Comparison, Correction, PairTest
 from .base.component import Component, Parameter, create, linear, logarithmic, parameter
-from .base.data import Array, Block, Samples, Split, patient_weights
+from .base.data import Array, Block, Samples, Split
 from .base.predictions import Predictions
 from .base.preprocessor import LearningPreprocessor, Preprocessor, SupervisedPreprocessor, Transform
 from .base.source import Answer, BlockPrediction, DataSource
@@ -106,7 +106,6 @@ __all__ = [
     "logarithmic",
     "open_data",
     "parameter",
-    "patient_weights",
     "suite_from",
     "suite_path",
     "tuned",

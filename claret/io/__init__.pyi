@@ -8,20 +8,20 @@ from .images.files import (
     written_suffixes,
 )
 from .images.formats.dicom.format import dicom_images
-from .images.formats.nifti import affine_mm, read_nifti, write_nifti
+from .images.formats.nifti import read_nifti, write_nifti
 from .images.grids import enclosing_grid, on_grid
 from .images.image import Image
 from .images.image_format import ImageFormat
 from .images.stored_arrays import DeferredArray, StoredArray, check_size
 from .storage.archive import load, save
 from .storage.checkpoints import Checkpoints
-from .storage.output import check_output, staged
+from .storage.output import staged
 from .storage.state import Unavailable, Unsavable
 from .tables.axis import heading_positions
 from .tables.reader import read_table
 from .tables.suffixes import TABLE_SUFFIXES
 from .tables.table import Table, fold_case
-from .tables.writer import csv_text, write_table
+from .tables.writer import write_table
 from .toml import read_toml, structure
 
 __all__ = [
@@ -34,10 +34,7 @@ __all__ = [
     "Table",
     "Unavailable",
     "Unsavable",
-    "affine_mm",
-    "check_output",
     "check_size",
-    "csv_text",
     "dicom_images",
     "enclosing_grid",
     "fold_case",

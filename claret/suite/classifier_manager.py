@@ -36,7 +36,7 @@ from claret.suite.tuned_step import plain_step
 
 ALL_ROWS = -1
 FIRST_FOLD_TUNING = -2
-_PERMUTED_ROWS = 200
+_PERMUTED_ROWS = 100
 """How many held-out rows of all folds show what a model without importances relies on."""
 
 

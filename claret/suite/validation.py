@@ -117,6 +117,8 @@ def validate(
         if weighting:
             task = attrs.evolve(task, equal_patients=weighting == "patients")
         tasks[name] = judged = _judge(task, chosen[name], rows, selection, study.unit)
+        if _same_class_means(task, judged):
+            raise InputError("These are the study's training data. Validate on other patients")
         used = rows.common.take(selection.used)
         differences[name] = tuple(shift_sentences(task, judged, used.values))
         covariates = {key: Covariate.of(values) for key, values in used.covariates.items()}
@@ -151,6 +153,11 @@ def _refuse_training_data(task: TaskResult, rows: LabeledRows, other_patients: b
             f"The study was trained on these patients: {listed(both)}. Remove them or, if they are "
             "other people under the same names, give --other-patients"
         )
+
+
+def _same_class_means(one: TaskResult, other: TaskResult) -> bool:
+    """It knows the whole training set again, even where a study has kept nothing of its rows."""
+    return bool(np.allclose(one.class_quartiles[:, 1], other.class_quartiles[:, 1], 1e-9, 0))
 
 
 def _cautions(study: Study, block: Block) -> Iterator[str]:

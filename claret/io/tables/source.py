@@ -88,14 +88,15 @@ class TableSource(DataSource):
     def read(self, part: Path | Table, memory: Columns | None = None) -> Block:
         arranged = self._test_samples(part) if memory else self.samples(part)
         whole = arranged.table
-        label = self._label(part, whole)
+        origin = whole if memory else part  # only training data gets a command to copy
+        label = self._label(origin, whole)
         named = class_names(whole, label, self.cutoff)
         labels = only_classes(whole, named, self.class_, not memory) if self.class_ else named
         table, labels = whole.take(labels != ""), labels[labels != ""]
         if not len(table):
             raise InputError(f"{table.name}: the column {label!r} is empty")
         refuse_measurement(table, label, labels)
-        group = self._group(part, table, label, labels)
+        group = self._group(origin, table, label, labels)
         typed = table.names(group, required=True) if group else None
         patients = None if typed is None else without_visits(typed)
         self._check_patients(table, label, labels, group, patients)

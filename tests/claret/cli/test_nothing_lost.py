@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import claret
-from claret.io import check_output
 from claret.io.storage.archive import pack
+from claret.io.storage.output import check_output
 from tests import simulation
 
 TABLE = simulation.frame(rows=120)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import claret
-from claret.io import check_output, load, save, staged
+from claret.io import load, save, staged
 from claret.io.storage.archive import pack, unpack
+from claret.io.storage.output import check_output
 from claret.io.storage.state import Encoder, decode
 from tests.simulation import frame, study
 

@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import claret
-from claret.io import csv_text, read_table, write_table
+from claret.io import read_table, write_table
 from claret.io.tables.source import TableSource
+from claret.io.tables.writer import csv_text
 from tests.simulation import frame
 
 CLEAN = "patient,label,a,b\n007,tumor,1.5,-2\n7,healthy,0.25,3e2\n7,tumor,1.125,4\n"

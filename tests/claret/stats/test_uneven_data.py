@@ -11,6 +11,7 @@ from sklearn.metrics import recall_score, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
 import claret
+from claret.base.data import patient_weights
 from claret.stats import jackknife
 from claret.stats.threshold_shift import threshold_shift
 from claret.stats.verdict import against_best, survives_selection
@@ -21,7 +22,7 @@ AUC, RECALL, CCR = (claret.create("statistic", name) for name in ("auc", "recall
 def predictions(scores, labels, patients, folds=None, by_site=False):
     both = np.column_stack([-scores, scores])
     folds = patients % 2 if folds is None else folds
-    weights, calls = claret.patient_weights(labels, patients), (scores > 0).astype(int)
+    weights, calls = patient_weights(labels, patients), (scores > 0).astype(int)
     shares = 1 / (1 + np.exp(-both))
     return claret.Predictions(labels, both, shares, calls, patients, folds, 1, weights, by_site)
 

@@ -100,6 +100,8 @@ def test_a_shared_copy_validates_alike_and_says_what_it_cannot_check(trained, tm
     whole = claret.validate(trained, others(), "ridge")
     assert found.external.results().loc["ridge"].equals(whole.external.results().loc["ridge"])
     assert "copies of training rows" in found.cautions[0] and not whole.cautions
+    with pytest.raises(claret.InputError, match="the study's training data"):
+        claret.validate(trained.shareable(), frame(channels=24))
     claret.write_report(found, tmp_path / "v.html")
 
 

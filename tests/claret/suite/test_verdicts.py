@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import claret
+from claret.base.data import patient_weights
 from tests import simulation
 
 
@@ -66,7 +67,7 @@ def test_a_classifier_without_row_weights_is_not_ruled_by_one_patient(name):
     rng, patients = np.random.default_rng(0), np.r_[np.repeat(np.arange(20), 5), [20] * 400]
     labels = np.where(patients == 20, 1, patients % 2)
     values = rng.normal(size=(500, 2)) + np.where(patients == 20, -3, 3 * labels)[:, None]
-    weights = claret.patient_weights(labels, patients)
+    weights = patient_weights(labels, patients)
     samples = attrs.evolve(claret.Samples.of(values, labels, patients), weights=weights)
     classifier = claret.create("classifier", name)
     assert np.mean(samples.patients[samples.evenly_weighted_rows()] == 20) < 0.1
