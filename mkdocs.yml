@@ -10,7 +10,7 @@ validation:
 nav:
   - index.md
   - Clinicians: [clinic.md, mrsi.md, workbench.md]
-  - Researchers: [suites.md, tables.md, review.md, statistics.md, cluster.md]
+  - Researchers: [suites.md, tables.md, study.md, statistics.md, cluster.md]
   - Plugin authors: [plugin-authors.md, contracts.md]
   - The other plugins:
       [quantification.md, fusion.md, nuclei.md, tracking.md, napari.md, thermometry.md, angiography.md]

@@ -25,7 +25,9 @@ class ImageSequence:
     files: tuple[Path, ...] = ()
     """One per frame, if the sequence is a folder."""
     channel: int = 0
+    """The one that is read."""
     reading: Mapping[str, Any] = attrs.field(factory=dict)
+    """Options of `claret.io.open_image` for each file."""
 
     @classmethod
     def open(cls, path: Path | str, channel: int | None = None, **reading: Any) -> Self:

@@ -56,8 +56,8 @@ def test_no_held_out_patient_reaches_any_fit(monkeypatch, separate_test_set):
     fit, calibrate = classifier_manager.tune_and_fit, Calibration.fit
     predictions = trained.DecisionRule.predictions
 
-    def watch_fit(parameters, samples, *rest):
-        result = fit(parameters, samples, *rest)
+    def watch_fit(parameters, samples, *rest, **more):
+        result = fit(parameters, samples, *rest, **more)
         tuned_on[result.trained.rule] = patients_in(samples.features)
         return result
 
