@@ -188,7 +188,7 @@ def _resumably(function: Callable[..., Summary], arguments: Mapping[str, Any]) -
         )
     if not (reused := len(checkpoints.reused)):
         return summary
-    lines = [f"Resumed an interrupted run: {reused} steps were finished.", *summary.lines]
+    lines = [f"Resumed an interrupted run. Steps that were already done: {reused}.", *summary.lines]
     return attrs.evolve(summary, data={**summary.data, "resumed": reused}, lines=lines)
 
 

@@ -83,6 +83,8 @@ class _Walker(pickle.Pickler):
             self.stream.write(uuid.uuid4().bytes)  # what cannot be compared is never the same
 
     def persistent_id(self, found: Any) -> str | None:
+        if isinstance(found, np.generic | int | float | str):  # storing makes NumPy's scalars plain
+            return repr(found.item() if isinstance(found, np.generic) else found)
         if isinstance(found, np.ndarray) and not found.dtype.hasobject:
             content = np.ascontiguousarray(found if self.digest_arrays else 0).view(np.uint8)
             return f"{found.dtype}{found.shape}{hashlib.sha256(content.data).hexdigest()}"

@@ -77,6 +77,23 @@ def test_a_killed_run_leaves_the_old_output_and_resumes_to_the_same_result(cli, 
     assert sorted(path.name for path in Path().iterdir()) == ["s.h5", "t.csv", "whole.h5"]
 
 
+@pytest.mark.parametrize("cohort", [False, True])
+def test_steps_after_a_resumed_one_are_resumed_too(tmp_path, monkeypatch, cohort):
+    monkeypatch.setattr("claret.io.storage.checkpoints._WORTH_KEEPING_S", 0)
+    monkeypatch.setattr("claret.io.storage.checkpoints._BYTES_PER_SECOND_OF_WORK", 1e15)
+    if cohort:
+        claret_mrsi.simulate_cohort(data := tmp_path / "c", patients=5, grid=(8, 8, 1), points=256)
+    else:
+        frame(rows=120).to_csv(data := tmp_path / "t.csv", index=False)
+    suite = claret.load_suite("brain" if cohort else "default").replace(folds=2, repeats=1)
+    suite, steps = suite.replace(classifiers=["ridge", "forest"]), []
+    for _ in range(2):
+        with claret.using(checkpoints=Checkpoints(tmp_path / "steps")):
+            suite.run(data)
+        steps.append(sorted(tmp_path.glob("steps/*.step")))
+    assert len(steps[0]) > 6 and steps[0] == steps[1]
+
+
 def movie():
     frames = claret_nuclei.simulate((300, 300), 80, frames=6)
     images, labels = zip(*((frame.image, frame.labels) for frame in frames), strict=True)
