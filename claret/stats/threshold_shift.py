@@ -16,7 +16,7 @@ from claret.stats import roc
 
 _STANDARD_ERRORS = 1.5
 """By how much the final model may underrate d. Set by simulation, on other designs than those of
-docs/validation/statistics.md."""
+docs/validation.md."""
 _LEAST_SEPARATION = 0.01
 _DEFAULT_RULE_AGREEMENT = 0.95
 """If fewer calls are of the most probable class, the user set the threshold, and it stays put."""

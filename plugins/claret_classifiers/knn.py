@@ -40,6 +40,9 @@ class Knn(Classifier):
     def preprocessors(self) -> Sequence[Preprocessor]:
         return (Whitening(),)
 
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        return {"k": rows}
+
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         return {"k": [k for k in self.parameters()["k"].grid if k <= max(rows // 4, 3)]}
 

@@ -62,6 +62,9 @@ class Pcr(SpectralFilter):
         10, "How many components", grid=(1, 2, 3, 5, 10, 15, 20, 30, 40, 60, 100), minimum=1
     )
 
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        return {"components": min(rows - 1, channels)}
+
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         most = max(min(channels, rows // 2), 1)
         return {"components": sorted({min(n, most) for n in self.parameters()["components"].grid})}

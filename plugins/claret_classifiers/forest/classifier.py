@@ -30,6 +30,9 @@ class Forest(Classifier):
     trees: int = parameter(100, "How many trees", minimum=1, maximum=10_000)
     mtry: int = parameter(8, "Channels tried at each node", grid=(4, 8, 16), minimum=1)
 
+    def caps(self, rows: int, channels: int) -> Mapping[str, int]:
+        return {"mtry": channels}
+
     def grid(self, rows: int, channels: int) -> Mapping[str, Sequence[Any]]:
         usual = math.sqrt(channels)
         return {"mtry": sorted({min(max(round(usual * n), 1), channels) for n in (0.5, 1, 2)})}
