@@ -54,17 +54,6 @@ def report_page(
     if scores:
         _accuracy(page, scores)
     _over_time(page, lineage)
-    if lineage.confidence is not None and (lineage.confidence < DOUBTFUL).any():
-        rows = np.argsort(lineage.confidence, kind="stable")[:_MOST_LISTED]
-        rows = rows[lineage.confidence[rows] < DOUBTFUL]
-        page.heading("Where to look")
-        links = {
-            "Cell": table.ids[rows],
-            "Time": [f"{t:g}" for t in lineage.detections.t[rows]],
-            "Parent": [table.ids[row] if row >= 0 else "none" for row in lineage.parent[rows]],
-            "Confidence": lineage.confidence[rows],
-        }
-        page.table(links, "The least certain links.")
     return page
 
 
@@ -127,7 +116,8 @@ def _view(
         pictures = _projections(backdrop, times, lineage.detections.interval)
     scale = 10_000 / (high - low).max()
     y, x = np.rint((points - low) * scale).astype(int).T.tolist()
-    sure = None if lineage.confidence is None else lineage.confidence[rows].round(3).tolist()
+    sure = lineage.confidence
+    doubts = [] if sure is None else np.argsort(sure, kind="stable")[: (sure < DOUBTFUL).sum()]
     return {
         "times": times.tolist(),
         "frame": frame.tolist(),
@@ -136,11 +126,37 @@ def _view(
         "x": x,
         "y": y,
         "size": ((high - low) * scale).tolist(),
-        "confidence": sure,
-        "doubtful": DOUBTFUL,
+        "confidence": None if sure is None else _for_display(sure[rows]),
+        "doubts": [cell for cell in place[doubts].tolist() if cell >= 0],
+        "listed": _listed(table, lineage, doubts[:_MOST_LISTED], place),
         "pictures": pictures,
         "extent": None if extent is None else ((extent - low) * scale).tolist(),
     }
+
+
+def _for_display(confidence: Array) -> Any:
+    """Rounded, but a doubtful link never reads as one at the threshold."""
+    rounded = confidence.round(3)
+    below = np.minimum(rounded, round(DOUBTFUL - 0.001, 3))
+    return np.where(confidence < DOUBTFUL, below, rounded).tolist()
+
+
+def _listed(table: DetectionTable, lineage: Lineage, rows: Any, place: Array) -> list[Any]:
+    """Each link's cell in the view, or −1, and its line in the table."""
+    if lineage.confidence is None:
+        return []
+    return [
+        {
+            "cell": int(place[row]),
+            "line": [
+                str(table.ids[row]),
+                f"{lineage.detections.t[row]:g}",
+                str(table.ids[parent]) if (parent := lineage.parent[row]) >= 0 else "none",
+                f"{sure:.3f}",
+            ],
+        }
+        for row, sure in zip(rows, _for_display(lineage.confidence[rows]), strict=True)
+    ]
 
 
 def _projections(series: ImageSequence, times: Array, interval: float) -> list[str]:
