@@ -1,4 +1,4 @@
-from .cohort.folder import CohortScan, find_scan, list_cohort
+from .cohort.folder import CohortScan, find_scan, list_cohort, stray_label_files
 from .cohort.labels import (
     CLASSES,
     QUALITIES,
@@ -9,11 +9,13 @@ from .cohort.labels import (
     write_labels,
 )
 from .cohort.roles import is_tumor
+from .cohort.sheet_editing import forget_scans, missing_scans, name_patient
 from .cohort.source import CohortSource
 from .cohort.training_data import TrainingData, was_in_training
 from .exports.derived import dicom_source, write_dicom
 from .exports.export import Export, holds_dicom, open_scan, read_export
 from .exports.importing import Imported, import_export
+from .exports.listing import ExportedScan
 from .exports.pairing import PairedScan
 from .exports.simulation import write_export
 from .formats.contract import ScanFormat
@@ -21,7 +23,7 @@ from .formats.nifti_mrs import write_scan
 from .io import read_scan
 from .maps.drawing import draw_voxels, zoom_to
 from .maps.figure import draw_slice
-from .maps.lesion_report import add_lesions, add_map
+from .maps.lesion_report import add_lesions, add_map, draw_summary
 from .maps.nosologic import PALETTES, Palette, nosologic_colors
 from .maps.overlay import NECROSIS_COLOR, Lesion, Overlay
 from .maps.scan_maps import ScanMaps, predict_scan
@@ -59,6 +61,7 @@ __all__ = [
     "CohortScan",
     "CohortSource",
     "Export",
+    "ExportedScan",
     "FadeIn",
     "Imported",
     "L1Normalization",
@@ -85,13 +88,17 @@ __all__ = [
     "combine_coils",
     "dicom_source",
     "draw_slice",
+    "draw_summary",
     "draw_voxels",
     "estimate_shifts",
     "find_scan",
+    "forget_scans",
     "holds_dicom",
     "import_export",
     "is_tumor",
     "list_cohort",
+    "missing_scans",
+    "name_patient",
     "nosologic_colors",
     "open_scan",
     "organ_of",
@@ -109,6 +116,7 @@ __all__ = [
     "simulate_patient",
     "sound_points",
     "standard_name",
+    "stray_label_files",
     "was_in_training",
     "write_dicom",
     "write_export",

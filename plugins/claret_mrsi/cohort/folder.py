@@ -16,6 +16,8 @@ from claret_mrsi.io import scan_format, scan_formats
 
 _LABELS = re.compile(r"(.+)\.labels\.(csv|tsv|xlsx)", re.IGNORECASE)
 _LIKE_LABELS = re.compile(r".*labels?(?![a-z]).*\.(csv|tsv|xlsx?|ods|txt)", re.IGNORECASE)
+_COMPANIONS = (".spar", ".sdat", ".h2o")
+"""Files that share a scan's name because they are a part of it."""
 _ANATOMY = re.compile(r"(.+)_(T1w?|T2w?|FLAIR|anat|anatomy)\.nii(\.gz)?", re.IGNORECASE)
 
 
@@ -35,6 +37,8 @@ class CohortScan:
     """Where its labels are or belong; the file need not exist."""
     fold: str | None = None
     """Its value in the column of cohort.csv that sets the folds."""
+    namesakes: tuple[Path, ...] = ()
+    """Other scans of this name, which are passed over."""
 
 
 def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortScan]:
@@ -49,7 +53,19 @@ def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortSc
         The scans, sorted by name.
     """
     folder = Path(folder)
-    return _entries(folder, _files(folder), fold_by)
+    sheet, files = _Sheet.of(folder, fold_by), _files(folder)
+    scans = _scans_by_stem(folder, files)
+    sheet.require_all({scan_key(stem.relative_to(folder)) for stem in scans})
+    others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
+    return [
+        attrs.evolve(_entry(folder, file, others, sheet), namesakes=tuple(namesakes))
+        for _, (file, *namesakes) in sorted(scans.items())
+    ]
+
+
+def scan_names(folder: Path) -> list[Path]:
+    """Those that `list_cohort` would give, whatever cohort.csv says."""
+    return [stem.relative_to(folder) for stem in _scans_by_stem(folder, _files(folder))]
 
 
 def is_one_series(folder: Path) -> bool:
@@ -65,7 +81,7 @@ def is_one_series(folder: Path) -> bool:
 
 def is_export(folder: Path) -> bool:
     """Whether a folder is DICOM as it was exported, and nobody has arranged it as a cohort."""
-    if not folder.is_dir() or _sheet_path(folder) or not (dicom := set(dicom_files(folder))):
+    if not folder.is_dir() or sheet_path(folder) or not (dicom := set(dicom_files(folder))):
         return False
     others, formats = [file for file in _files(folder) if file not in dicom], scan_formats()
     if any(_LABELS.fullmatch(file.name) or _ANATOMY.fullmatch(file.name) for file in others):
@@ -90,7 +106,7 @@ def find_scan(path: Path | str) -> CohortScan:
         The scan, named after its file.
     """
     path = Path(path)
-    above = (folder for folder in path.absolute().parents[:4] if _sheet_path(folder))
+    above = (folder for folder in path.absolute().parents[:4] if sheet_path(folder))
     folder = next(above, path.absolute().parent)
     near = [*path.absolute().parent.iterdir(), *path.absolute().parent.parent.glob("anat/*")]
     entry = _entry(folder, path.absolute(), sorted(near), _Sheet.of(folder, None))
@@ -98,7 +114,15 @@ def find_scan(path: Path | str) -> CohortScan:
 
 
 def stray_label_files(folder: Path, scans: list[CohortScan]) -> list[Path]:
-    """Label files that belong to none of the scans, and would so go unused."""
+    """Label files that belong to none of the scans, and would so go unused.
+
+    Args:
+        folder: The cohort.
+        scans: As `list_cohort` gives them.
+
+    Returns:
+        The files, among them a scan's second label file.
+    """
     used = {path for scan in scans for path in (scan.labels, scan.path)}
     stems = {_stem(scan.path) for scan in scans if not scan.labels.exists()}
     return [
@@ -137,25 +161,24 @@ def _stem(path: Path) -> Path:
     return path.with_name(path.name[: len(path.name) - len(ending)] or path.name)
 
 
-def _entries(folder: Path, files: list[Path], fold_by: str | None) -> list[CohortScan]:
-    """Of one scan in several formats, the one that is registered first counts."""
-    sheet, known, endings = _Sheet.of(folder, fold_by), scan_formats(), _suffixes()
+def _scans_by_stem(folder: Path, files: list[Path]) -> dict[Path, list[Path]]:
+    """Of one scan in several formats, the one that is registered first comes first."""
+    known, endings = scan_formats(), _suffixes()
     formats = {f: format for f in files if f.is_file() and (format := scan_format(f, known))}
 
     def rank(file: Path) -> tuple[int, int]:
         ending = file.suffix.lower()
         return known.index(formats[file]), endings.index(ending) if ending in endings else 0
 
-    scans: dict[Path, Path] = {}
+    scans: dict[Path, list[Path]] = {}
     series = {parent for parent in {f.parent for f in formats} - {folder} if is_one_series(parent)}
     for file in sorted(formats, key=rank):
         path = file.parent if file.parent in series else file
         is_water = _stem(path).name.endswith("_mrsref")  # BIDS's name for a water reference
-        if _stem(path) not in scans and not is_water and not _is_image(file, formats[file]):
-            scans[_stem(path)] = path
-    sheet.require_all({_key(stem.relative_to(folder)) for stem in scans})
-    others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
-    return [_entry(folder, file, others, sheet) for _, file in sorted(scans.items())]
+        is_part = _stem(path) in scans and (path != file or file.suffix.lower() in _COMPANIONS)
+        if not is_part and not is_water and not _is_image(file, formats[file]):
+            scans.setdefault(_stem(path), []).append(path)
+    return scans
 
 
 def _is_image(path: Path, format: ScanFormat) -> bool:
@@ -213,11 +236,12 @@ def _of_one_visit(image: str, scan: str) -> bool:
     return same and words <= set(re.split("[_/]", scan))
 
 
-def _key(name: Path | str) -> str:
+def scan_key(name: Path | str) -> str:
+    """The form in which cohort.csv's names of scans are compared."""
     return fold_case(_stem(Path(str(name).replace("\\", "/"))).as_posix())
 
 
-def _sheet_path(folder: Path) -> Path | None:
+def sheet_path(folder: Path) -> Path | None:
     return next(folder.glob("[Cc][Oo][Hh][Oo][Rr][Tt].[Cc][Ss][Vv]"), None)
 
 
@@ -230,7 +254,7 @@ class _Sheet:
 
     @classmethod
     def of(cls, folder: Path, fold_by: str | None) -> "_Sheet":
-        if (path := _sheet_path(folder)) is None:
+        if (path := sheet_path(folder)) is None:
             if fold_by:
                 raise InputError(f"{folder}: --fold-by names a column of cohort.csv. There is none")
             return cls(None, {})
@@ -245,12 +269,12 @@ class _Sheet:
         table.names("scan", required=True)
         rows: dict[str, tuple[int, tuple[str, ...]]] = {}
         for number, (scan, row) in enumerate(zip(table.text("scan"), cells, strict=True)):
-            if rows.setdefault(_key(scan), (number, tuple(map(str, row))))[1] != row:
+            if rows.setdefault(scan_key(scan), (number, tuple(map(str, row))))[1] != row:
                 raise table.error(number, "scan", f"{scan} is listed twice, with other values")
         return cls(table, rows)
 
     def row(self, name: str) -> tuple[str, ...]:
-        return self.rows.get(_key(name), (0, ("", "", "")))[1]
+        return self.rows.get(scan_key(name), (0, ("", "", "")))[1]
 
     def require_all(self, present: set[str]) -> None:
         for key, (number, _) in self.rows.items():

@@ -9,6 +9,7 @@ import numpy as np
 
 from claret import InputError
 from claret.io import Table, fold_case, read_table, staged, write_table
+from claret.io.tables.reader import Sheet, read_sheets
 
 GOOD, POOR, NOT_EVALUABLE = QUALITIES = ("good", "poor", "not evaluable")
 HEALTHY, UNDECIDED, TUMOR = CLASSES = ("healthy", "undecided", "tumor")
@@ -60,7 +61,7 @@ def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[V
     Returns:
         The labels by voxel.
     """
-    table = read_table(path, allow_empty=True)
+    table = _table(Path(path))
     columns = [table.find("quality"), table.find("class")]
     if not any(columns):
         table.require("class", "quality")
@@ -91,6 +92,27 @@ def read_labels(path: Path | str, grid: tuple[int, ...] | None = None) -> dict[V
     return labels
 
 
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() == ".xlsx" and path.exists()
+
+
+def _table(path: Path) -> Table:
+    if _is_workbook(path):
+        return _label_sheet(path).table()
+    return read_table(path, allow_empty=True)
+
+
+def _label_sheet(path: Path) -> Sheet:
+    """The first with the headings x and y, so that the choice does not change as labels come."""
+    import openpyxl
+
+    sheets = read_sheets(path)
+    with path.open("rb") as file:
+        order = openpyxl.load_workbook(file, read_only=True).sheetnames
+    fitting = [s for s in sheets if any({"x", "y"} <= set(map(fold_case, r)) for r in s.top())]
+    return min(fitting, key=lambda sheet: order.index(sheet.title), default=sheets[0])
+
+
 def _voxels(table: Table, flat: bool) -> list[Voxel]:
     """The labels of a `flat` scan need no column z."""
     x, y = table.integers("x"), table.integers("y")
@@ -100,7 +122,7 @@ def _voxels(table: Table, flat: bool) -> list[Voxel]:
 
 def _other_columns(path: Path) -> dict[str, dict[Voxel, str]]:
     """The filled cells of the columns that a user has added to a label file."""
-    if not path.exists() or not len(table := read_table(path, allow_empty=True)):
+    if not path.exists() or not len(table := _table(path)):
         return {}
     names = [column for column in table.columns if fold_case(column) not in _COLUMNS]
     cells = {name: zip(_voxels(table, True), table.text(name), strict=True) for name in names}
@@ -132,7 +154,7 @@ def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
 
     Args:
         labels: By voxel.
-        path: The file. Columns of the user's own are kept.
+        path: The file. Columns of the user's own are kept, and a workbook's other sheets.
     """
     others = _other_columns(Path(path))
     voxels = {voxel for voxel, label in labels.items() if label != Label()}.union(*others.values())
@@ -149,3 +171,18 @@ def write_labels(labels: Mapping[Voxel, Label], path: Path | str) -> None:
     }
     with staged(path) as scratch:
         write_table(columns, scratch)
+        if _is_workbook(Path(path)):
+            _add_other_sheets(Path(path), scratch)
+
+
+def _add_other_sheets(old: Path, new: Path) -> None:
+    import openpyxl
+
+    book = openpyxl.load_workbook(old)
+    sheet = book[_label_sheet(old).title]
+    for cells in list(sheet.merged_cells.ranges):
+        sheet.unmerge_cells(str(cells))
+    sheet.delete_rows(1, sheet.max_row)
+    for row in openpyxl.load_workbook(new).active.values:
+        sheet.append(row)
+    book.save(new)

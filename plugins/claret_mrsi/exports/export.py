@@ -7,6 +7,7 @@ import attrs
 from claret import InputError
 from claret.errors import naming
 from claret_mrsi.cohort.folder import find_scan
+from claret_mrsi.exports.listing import ExportedScan
 from claret_mrsi.exports.pairing import Acquisition, Examination, PairedScan
 from claret_mrsi.exports.series import ExportIndex, dicom_files, is_dicom, patient_of
 from claret_mrsi.formats.unsupported import conversion_advice
@@ -45,6 +46,10 @@ class Export:
     def scans(self) -> list[PairedScan]:
         """Every scan of metabolites, with its anatomy and water. No water reference is one."""
         return [examination.paired(each, None, None) for examination, each in self._all()]
+
+    def listing(self) -> list[ExportedScan]:
+        """The same scans under pseudonyms, not yet paired."""
+        return [ExportedScan(*each) for each in self._all()]
 
     def choose(
         self,

@@ -106,11 +106,14 @@ class Examination:
         where = chosen.series.key, chosen.series.files[0]
         return PairedScan(chosen.name, chosen.scan, reference, image, choices, *where)
 
+    def fitting_references(self, chosen: Acquisition) -> list[Acquisition]:
+        return [each for each in self.references if not _faults(chosen.scan, each.scan)]
+
     def _water(self, chosen: Acquisition, key: str | None) -> tuple[Scan | None, list[str]]:
         if chosen.scan.water and not key:
             return chosen.scan.water, ["The water reference is in the scan's own series."]
         offered = [each for each in self.references if key in (None, each.series.key)]
-        fitting = [each for each in offered if not _faults(chosen.scan, each.scan)]
+        fitting = [each for each in self.fitting_references(chosen) if each in offered]
         notes = [
             f"The water reference in {each.series} is not this scan's: {'; '.join(faults)}."
             for each in offered

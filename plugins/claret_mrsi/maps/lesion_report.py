@@ -79,7 +79,12 @@ def add_lesions(page: Page, overlay: Overlay) -> None:
 
 
 def draw_summary(figure: Figure, overlay: Overlay) -> None:
-    """One page: the slice of the peak, its spectra, and the finding."""
+    """One page: the slice of the peak, its spectra, and the finding.
+
+    Args:
+        figure: An empty one, of about 11 × 8 inches.
+        overlay: The map.
+    """
     areas = figure.subplot_mosaic(
         [["map", "grid"], ["focus", "words"]], height_ratios=[2, 1], width_ratios=[1, 1.15]
     )
