@@ -1,22 +1,27 @@
-"""Changes to a label file that never overwrite what someone else has written."""
+"""Changes to a label file that never overwrite someone else's, and are not overwritten unseen."""
 
-import threading
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import attrs
 
 from claret import InputError
-from claret.io import fold_case
-from claret_mrsi import CohortScan, Label, Voxel, read_labels, standard_name, write_labels
-from claret_workbench.folder import grid_of
+from claret.errors import reading
+from claret.io import fold_case, staged
+from claret_mrsi import Label, Voxel, read_labels, standard_name, write_labels
+from claret_workbench.caching import cached_by_file, stamp, version_of
+from claret_workbench.folder import Folder
+from claret_workbench.scans import Entry, copy_into_cohort
+from claret_workbench.settings import OWN_FOLDER
 
 MOST_LETTERS = 2000
 
-_editing = threading.Lock()
+Labels = Mapping[Voxel, Label]
 
 
-class Conflict(Exception):
-    """A voxel no longer has the label that the page showed."""
+class Conflict(InputError):
+    """What the page showed is no longer what the server has."""
 
 
 @attrs.frozen
@@ -28,32 +33,87 @@ class Change:
     after: Label
 
 
-def current_labels(scan: CohortScan) -> dict[Voxel, Label]:
-    """As the file has them now."""
-    return read_labels(scan.labels, grid_of(scan.path)) if scan.labels.exists() else {}
+@attrs.frozen
+class LabelFile:
+    """A scan's labels, and a journal of the last one that the workbench saved in each voxel."""
+
+    folder: Folder
+    entry: Entry
+
+    @property
+    def _journal(self) -> Path:
+        name = f"saved-{version_of(self.entry.name, self.entry.header)}.json"
+        return self.folder.root / OWN_FOLDER / name
+
+    @property
+    def version(self) -> str:
+        return version_of(self.entry.files.labels, stamp(self.entry.files.labels))
+
+    def current(self) -> Labels:
+        """As the file has them now."""
+        return _labels(self.entry.files.labels, self.entry.grid)
+
+    def overwritten(self) -> Labels:
+        """The labels that were saved here, and that another program has changed since."""
+        now, saved = self.current(), _saved(self._journal)
+        return {v: label for v, label in saved.items() if not _same(label, now.get(v, Label()))}
+
+    def accept_overwritten(self) -> None:
+        with self.folder.lock:
+            lost = self.overwritten()
+            self._record({v: label for v, label in _saved(self._journal).items() if v not in lost})
+
+    def apply(self, changes: Sequence[Change]) -> None:
+        """Make all changes or none. They are on the disk when this returns.
+
+        Changes to other voxels from elsewhere are kept. A change may be sent twice.
+        """
+        with self.folder.lock:
+            labels, made = self.current(), {}
+            for change in changes:
+                _check(change, self.entry.grid)
+                now = labels.get(change.voxel, Label())
+                if not (_same(now, change.before) or _same(now, change.after)):
+                    said = ", ".join(filter(None, attrs.astuple(now))) or "no label"
+                    raise Conflict(f"The voxel {change.voxel} was changed elsewhere, to: {said}")
+                name = standard_name(change.after.class_name.strip())
+                made[change.voxel] = attrs.evolve(change.after, class_name=name)
+            saved = _saved(self._journal)
+            copy_into_cohort(self.entry)
+            write_labels({**labels, **made}, self.entry.files.labels)
+            self._record({**saved, **made})
+
+    def _record(self, labels: Labels) -> None:
+        with staged(self.folder.inside(self._journal)) as scratch:
+            scratch.write_text(json.dumps(rows_of(labels)), "utf-8")
 
 
-def apply_changes(scan: CohortScan, changes: Sequence[Change]) -> None:
-    """Make all changes or none. They are on the disk when this returns.
-
-    The file is read again first, so changes to other voxels from elsewhere are kept.
-    """
-    with _editing:
-        labels = current_labels(scan)
-        for change in changes:
-            _check(change, grid_of(scan.path))
-            if _key(labels.get(change.voxel, Label())) != _key(change.before):
-                raise Conflict(
-                    f"The voxel {change.voxel} was changed elsewhere, so your change was not "
-                    "saved. The labels now shown are the file's."
-                )
-            name = standard_name(change.after.class_name.strip())
-            labels[change.voxel] = attrs.evolve(change.after, class_name=name)
-        write_labels(labels, scan.labels)
+def rows_of(labels: Labels) -> list[tuple[Voxel, tuple[str, str, str]]]:
+    """For JSON: each voxel with its quality, class and note."""
+    return [(voxel, (each.quality, each.class_name, each.note)) for voxel, each in labels.items()]
 
 
-def _key(label: Label) -> tuple[str, ...]:
-    return tuple(map(fold_case, attrs.astuple(label)))
+@cached_by_file(512)
+def _labels(path: Path, grid: tuple[int, ...]) -> Labels:
+    return read_labels(path, grid) if path.exists() else {}
+
+
+@cached_by_file(512)
+def _saved(path: Path) -> Labels:
+    if not path.exists():
+        return {}
+    with reading(path, "the workbench's record of saved labels"):
+        return {tuple(voxel): Label(*label) for voxel, label in json.loads(path.read_bytes())}
+
+
+def _same(one: Label, other: Label) -> bool:
+    """But for the spellings that reading a file makes alike."""
+
+    def key(label: Label) -> list[str]:
+        parts = label.quality, standard_name(label.class_name), label.note
+        return [" ".join(fold_case(part).split()) for part in parts]
+
+    return one == other or key(one) == key(other)
 
 
 def _check(change: Change, grid: tuple[int, ...]) -> None:

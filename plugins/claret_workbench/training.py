@@ -1,6 +1,7 @@
 """Trains in the background, and keeps the folder's study."""
 
 import contextvars
+import functools
 import shutil
 import threading
 import time
@@ -11,18 +12,26 @@ from typing import Any, get_origin
 import attrs
 
 import claret
-from claret.errors import describe, listed
 from claret.io import read_toml, staged
-from claret_workbench.folder import Folder, cached_by_file, stamp
+from claret_workbench.caching import cached_by_file, stamp, version_of
+from claret_workbench.folder import Folder
+from claret_workbench.messages import explain
+from claret_workbench.plan import Plan
+from claret_workbench.progress import Progress, progress_of_all
 
 study_at = cached_by_file(1)(claret.Study.load)
 
 
+@functools.cache
+def cohort_suites() -> dict[str, Any]:
+    """The tables of the packaged suites that learn a cohort's classes, by name."""
+    names = claret.installed().working("suite")
+    suites = {name: read_toml(claret.suite_path(name)) for name in names}
+    return {name: suite for name, suite in suites.items() if "class" in suite.get("tasks", ())}
+
+
 def choices() -> dict[str, Any]:
-    """The packaged suites for cohorts, and every classifier's declared parameters."""
-    suites = {
-        name: read_toml(claret.suite_path(name)) for name in claret.installed().working("suite")
-    }
+    """Those suites, and every classifier's declared parameters."""
     classifiers = {
         name: [
             {
@@ -37,10 +46,7 @@ def choices() -> dict[str, Any]:
         for name, cls in claret.installed().working("classifier").items()
         if all(p.type is not Any for p in cls.parameters().values())
     }
-    for_cohorts = {
-        name: suite for name, suite in suites.items() if "class" in suite.get("tasks", ())
-    }
-    return {"suites": for_cohorts, "classifiers": classifiers}
+    return {"suites": cohort_suites(), "classifiers": classifiers}
 
 
 @attrs.define
@@ -56,21 +62,38 @@ class BackgroundTraining:
     def path(self) -> Path:
         return self.folder.inside(self.folder.root / "study.h5")
 
-    def study(self) -> claret.Study:
-        if not self.path.exists():
+    @property
+    def version(self) -> str | None:
+        """Changes with the study. None if there is none."""
+        mark = stamp(self.folder.root / "study.h5")
+        return version_of(mark) if mark else None
+
+    def study(self, version: str | None) -> claret.Study:
+        """The study, if it is still the one that the page knows."""
+        if self.version is None:
             raise claret.InputError("There is no study yet. Label some scans, then train")
+        if version != self.version:
+            raise claret.InputError("The study has just been trained anew. Look at the new map")
         return study_at(self.path)
 
     def state(self) -> dict[str, Any]:
-        """How far the run is or how it ended, and a mark that changes with the study."""
-        mark = stamp(self.path)
-        return self._state | {"running": self._running.locked(), "study": mark and str(mark[0])}
+        """How far the run is, or how it ended."""
+        running = self._running.locked()
+        return self._state | {"running": running, "study": self.version}
 
-    def start(self, settings: Mapping[str, Any]) -> None:
-        """`settings` are the tables of a suite file. Scans that cannot be opened are left out."""
-        suite = claret.suite_from(settings)
-        unreadable = [scan["name"] for scan in self.folder.progress() if "problem" in scan]
-        data = claret.open_data(self.folder.root, skip=unreadable)
+    def plan(self, scans: list[Progress]) -> Plan:
+        suite = cohort_suites().get(self.folder.organ) or cohort_suites()["brain"]
+        return Plan.of(self.folder, scans, suite["tasks"]["class"])
+
+    def start(self, tables: Mapping[str, Any]) -> None:
+        """`tables` are those of a suite file. The plan says what is left out."""
+        if not (plan := self.plan(progress_of_all(self.folder))).ready:
+            raise claret.InputError("Training needs what is listed below first")
+        task = tables["tasks"]["class"]
+        excluded = [*task.get("exclude", ()), *self.folder.settings.skipped_classes]
+        tasks = {**tables["tasks"], "class": {**task, "exclude": excluded}}
+        suite = claret.suite_from({**tables, "tasks": tasks})
+        data = claret.open_data(self.folder.root, **plan.options)
         if not self._running.acquire(blocking=False):
             raise claret.InputError("A training run is under way already")
         self._cancelled.clear()
@@ -88,13 +111,11 @@ class BackgroundTraining:
         try:
             monitor = claret.Monitor(progress, progress, self._cancelled.is_set)
             self._keep(suite.run(data, monitor=monitor))
-            skipped = listed(data.source.settings()["skip"])
-            left_out = f", without the scans that cannot be opened: {skipped}" * bool(skipped)
-            self._state = {"stage": f"Finished{left_out}"}
+            self._state = {"stage": "Finished"}
         except claret.Aborted:
             self._state = {"stage": "Canceled. Nothing was changed"}
         except Exception as error:
-            self._state = {"problem": describe(error).replace(f"{self.folder.root}/", "")}
+            self._state = {"problem": explain(error, self.folder.root)}
         finally:
             self._running.release()
 

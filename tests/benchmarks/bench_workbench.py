@@ -13,7 +13,8 @@ UNTIL_PAINTED = """async (key) => {
   const heading = document.getElementById("voxel"), before = heading.textContent;
   const start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  while (heading.textContent === before) await new Promise((go) => setTimeout(go, 1));
+  const loading = () => document.getElementById("lacking").textContent.includes("Loading");
+  while (heading.textContent === before || loading()) await new Promise((go) => setTimeout(go, 1));
   await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
   return performance.now() - start;
 }"""

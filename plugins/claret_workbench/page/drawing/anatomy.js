@@ -1,16 +1,14 @@
 // The anatomical image with the voxel grid.
 
-import { $, layer, surface } from "./dom.js";
-import { anatomyGeometry, drawChoice, gridPath, makeChoosable } from "./geometry.js";
+import { wholeSlice } from "../model/place.js";
+import { anatomyGeometry, boxPath, drawChoice, gridPath } from "./geometry.js";
 import { drawOverlay, overlayInputs } from "./overlay.js";
-import { state } from "./state.js";
+import { cachedPart } from "./surface.js";
 
-const canvas = $("anatomy");
-makeChoosable(canvas, anatomyGeometry);
+const background = cachedPart();
 
-function windowed() {
-  const { gray, size } = state.slice, image = new ImageData(...size);
-  const width = $("window").valueAsNumber, low = $("level").valueAsNumber - width / 2;
+function windowed({ gray, size }, { level, width }) {
+  const image = new ImageData(...size), low = level - width / 2;
   for (let n = 0; n < gray.length; n++) {
     image.data[4 * n] = image.data[4 * n + 1] = image.data[4 * n + 2] = (255 * (gray[n] - low)) / width;
     image.data[4 * n + 3] = 255;
@@ -20,20 +18,19 @@ function windowed() {
   return picture;
 }
 
-const background = layer(canvas, (context) => {
-  const { picture, voxels } = anatomyGeometry(canvas), [columns, rows] = state.slice.size;
-  if (state.slice.gray) context.drawImage(windowed(), picture.e, picture.f, picture.a * columns, picture.d * rows);
-  Object.assign(context, { strokeStyle: "#8fa3b855", lineWidth: 0.6 });
-  context.stroke(gridPath(voxels));
-  drawOverlay(context, voxels, Math.min(0.7 * Math.hypot(voxels.a, voxels.b), 22));
-});
-
-export function drawAnatomy() {
-  const { context, width, height } = surface(canvas);
-  if (!state.slice) return;
-  background(context, ...overlayInputs(), $("level").value, $("window").value);
-  drawChoice(context, anatomyGeometry(canvas).voxels);
+export function drawAnatomy(context, scene) {
+  const { scan, slice, view } = scene, { clientWidth: width, clientHeight: height } = context.canvas;
+  const { picture, voxels } = anatomyGeometry(context.canvas, scene);
+  background(context, [...overlayInputs(scene), view.level, view.width], (part) => {
+    if (slice.gray) part.drawImage(windowed(slice, view), picture.e, picture.f, picture.a * slice.size[0], picture.d * slice.size[1]);
+    Object.assign(part, { strokeStyle: "#8fa3b855", lineWidth: 0.6 }).stroke(gridPath(voxels, scan.filled));
+    drawOverlay(part, scene, wholeSlice(scan), voxels, Math.min(0.9 * Math.hypot(voxels.a, voxels.b), 22));
+  });
+  if (scan.span < Math.max(scan.grid[0], scan.grid[1])) {
+    Object.assign(context, { strokeStyle: "#ffffffb0", lineWidth: 1 }).stroke(boxPath(voxels, scan.inView.low, scan.inView.high));
+  }
+  drawChoice(context, voxels, scan);
   const places = [[12, height / 2], [width - 12, height / 2], [width / 2, 12], [width / 2, height - 12]];
   context.fillStyle = "white";
-  [...state.slice.sides].forEach((letter, n) => context.fillText(letter, ...places[n]));
+  [...slice.sides].forEach((letter, n) => context.fillText(letter, ...places[n]));
 }

@@ -1,44 +1,41 @@
-// All spectra of the slice, each in its place.
+// The spectra of the part of the slice that is in view, each in its place.
 
-import { $, layer, surface } from "./dom.js";
-import { drawChoice, gridPath, makeChoosable, mosaicGeometry } from "./geometry.js";
+import { spectrumAt, voxelsIn } from "../model/place.js";
+import { drawChoice, gridPath, mosaicGeometry } from "./geometry.js";
 import { drawOverlay, overlayInputs } from "./overlay.js";
-import { spectrumAt, state, voxelsOfSlice } from "./state.js";
+import { cachedPart } from "./surface.js";
 
-const canvas = $("mosaic");
-makeChoosable(canvas, mosaicGeometry);
+const [overlay, spectra] = [cachedPart(), cachedPart()];
+const USUAL_QUANTILE = 0.8, BASELINE = 0.3; // in cells below the center, with room for inverted lactate
 
-/** One scale for the slice, but no spectrum leaves its cell. */
-const spectra = layer(canvas, (context) => {
-  const { cell: [width, height], voxels } = mosaicGeometry(canvas), { peaks } = state.slice;
-  const usual = peaks.slice().sort()[Math.floor(0.8 * (peaks.length - 1))] || 1;
-  const columns = Math.min(Math.ceil(width), state.scan.ppm.length);
-  Object.assign(context, { strokeStyle: "#2a3038", lineWidth: 1 });
-  context.stroke(gridPath(voxels));
-  context.strokeStyle = "#dfe3e8";
-  for (const [x, y] of voxelsOfSlice()) {
-    const values = spectrumAt(x, y), center = voxels.transformPoint({ x, y }), step = values.length / columns;
-    const scale = (0.8 * height * Math.min(peaks[x * state.scan.grid[1] + y] / usual, 1)) / 65535;
+/** One scale for the slice, but a spectrum that would leave its cell is shrunk. */
+function drawSpectra(context, { scan, slice }, { cell: [width, height], voxels }) {
+  const heights = slice.heights.filter((value, row) => value > 0 && slice.excited[row]).sort();
+  const usual = heights[Math.floor(USUAL_QUANTILE * (heights.length - 1))] || 1;
+  const columns = Math.min(Math.ceil(2 * width), scan.ppm.length), step = scan.ppm.length / columns;
+  Object.assign(context, { strokeStyle: "#2a3038", lineWidth: 1 }).stroke(gridPath(voxels, scan.inView));
+  for (const [x, y] of voxelsIn(scan.inView)) {
+    const row = x * scan.grid[1] + y, values = spectrumAt(scan, slice, [x, y]), center = voxels.transformPoint({ x, y });
+    if (!slice.heights[row]) continue;
+    const scale = (0.75 * height * Math.min(slice.heights[row] / usual, 1)) / 32767;
     context.beginPath();
     for (let column = 0, n = 0; column < columns; column++) {
-      let highest = 0;
-      while (n < (column + 1) * step && n < values.length) highest = Math.max(highest, values[n++]);
-      context.lineTo(center.x + 0.94 * width * ((column + 0.5) / columns - 0.5), center.y + 0.44 * height - scale * highest);
+      let extreme = 0;
+      for (; n < (column + 1) * step && n < values.length; n++) if (Math.abs(values[n]) > Math.abs(extreme)) extreme = values[n];
+      const down = Math.min(BASELINE * height - scale * extreme, height / 2);
+      context.lineTo(center.x + 0.94 * width * ((column + 0.5) / columns - 0.5), center.y + down);
     }
-    context.stroke();
+    Object.assign(context, { strokeStyle: slice.excited[row] ? "#dfe3e8" : "#66707b" }).stroke();
   }
-});
+}
 
-const overlay = layer(canvas, (context) => {
-  const { cell: [width, height], voxels } = mosaicGeometry(canvas);
-  context.globalAlpha = state.view === "read" ? 0.6 : 1;
-  drawOverlay(context, voxels, Math.min(Math.max(0.55 * Math.min(width, height), 11), 26), [0.28 * width, -0.24 * height]);
-});
-
-export function drawMosaic() {
-  const { context } = surface(canvas);
-  if (!state.slice) return;
-  overlay(context, ...overlayInputs());
-  spectra(context, state.slice);
-  drawChoice(context, mosaicGeometry(canvas).voxels);
+export function drawMosaic(context, scene) {
+  const geometry = mosaicGeometry(context.canvas, scene), { cell: [width, height], voxels } = geometry;
+  const { scan } = scene, inView = JSON.stringify(scan.inView);
+  overlay(context, [...overlayInputs(scene), inView], (part) => {
+    part.globalAlpha = scene.layer ? 0.6 : 1;
+    drawOverlay(part, scene, scan.inView, voxels, Math.min(Math.max(0.6 * Math.min(width, height), 11), 26), [0.3 * width, -0.24 * height]);
+  });
+  spectra(context, [scene.slice, inView], (part) => drawSpectra(part, scene, geometry));
+  drawChoice(context, voxels, scan);
 }

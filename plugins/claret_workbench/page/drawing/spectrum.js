@@ -1,22 +1,16 @@
 // The chosen spectrum, on a ppm axis with the metabolites marked.
 
-import { $, surface } from "./dom.js";
-import { spectrumAt, state } from "./state.js";
+import { spectrumAt } from "../model/place.js";
 
-const METABOLITES_PPM = {
-  brain: { mI: 3.56, Cho: 3.21, Cr: 3.03, NAA: 2.01, "Lac, Lip": 1.31, Lip: 0.9 },
-  prostate: { Cho: 3.21, Cr: 3.03, Cit: 2.6, Lip: 1.3 },
-};
-
-export function drawSpectrum() {
-  const { context, width, height } = surface($("spectrum"));
-  if (!state.slice) return;
-  const { ppm, protocol } = state.scan, [high, low] = [ppm[0], ppm.at(-1)], [top, bottom] = [28, height - 26];
+export function drawSpectrum(context, { scan, slice }) {
+  const { clientWidth: width, clientHeight: height } = context.canvas, values = spectrumAt(scan, slice, scan.voxel);
+  const { ppm } = scan, [high, low] = [ppm[0], ppm.at(-1)], [top, bottom] = [28, height - 26];
+  const [least, most] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b), 0));
   const across = (shift) => 12 + ((width - 24) * (high - shift)) / (high - low);
+  const down = (value) => bottom - 4 - ((bottom - 4 - top) * (value - least)) / (most - least);
   const line = (x, from, to) => context.fillRect(Math.round(x), from, 1, to - from);
 
-  const marks = protocol.startsWith("1H") ? METABOLITES_PPM[state.organ] : null;
-  for (const [name, shift] of Object.entries(marks ?? {})) {
+  for (const [name, shift] of Object.entries(scan.peaks)) {
     context.fillStyle = "#3a4552";
     line(across(shift), top - 6, bottom);
     context.fillStyle = "#8fd3ff";
@@ -30,7 +24,9 @@ export function drawSpectrum() {
     context.fillText(+(n * step).toFixed(2), across(n * step), bottom + 15);
   }
   context.fillText("ppm", width - 22, bottom + 15);
-  Object.assign(context, { strokeStyle: "white", lineWidth: 1.3 });
-  spectrumAt(...state.voxel).forEach((value, n) => context.lineTo(across(ppm[n]), bottom - ((bottom - top) * value) / 65535));
-  context.stroke();
+  if (least === most) return context.fillText("No signal in this voxel", width / 2, height / 2);
+  context.fillStyle = "#3a4552";
+  context.fillRect(12, Math.round(down(0)), width - 24, 1);
+  values.forEach((value, n) => context.lineTo(across(ppm[n]), down(value)));
+  Object.assign(context, { strokeStyle: "white", lineWidth: 1.3 }).stroke();
 }
