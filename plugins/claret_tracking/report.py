@@ -116,8 +116,8 @@ def _view(
         pictures = _projections(backdrop, times, lineage.detections.interval)
     scale = 10_000 / (high - low).max()
     y, x = np.rint((points - low) * scale).astype(int).T.tolist()
-    sure = lineage.confidence
-    doubts = [] if sure is None else np.argsort(sure, kind="stable")[: (sure < DOUBTFUL).sum()]
+    sure = np.ones(len(lineage.parent)) if lineage.confidence is None else lineage.confidence
+    doubts = np.argsort(sure, kind="stable")[: (sure < DOUBTFUL).sum()]
     return {
         "times": times.tolist(),
         "frame": frame.tolist(),
@@ -126,7 +126,7 @@ def _view(
         "x": x,
         "y": y,
         "size": ((high - low) * scale).tolist(),
-        "confidence": None if sure is None else _for_display(sure[rows]),
+        "confidence": None if lineage.confidence is None else _for_display(sure[rows]),
         "doubts": [cell for cell in place[doubts].tolist() if cell >= 0],
         "listed": _listed(table, lineage, doubts[:_MOST_LISTED], place),
         "pictures": pictures,
@@ -141,7 +141,7 @@ def _for_display(confidence: Array) -> Any:
     return np.where(confidence < DOUBTFUL, below, rounded).tolist()
 
 
-def _listed(table: DetectionTable, lineage: Lineage, rows: Any, place: Array) -> list[Any]:
+def _listed(table: DetectionTable, lineage: Lineage, rows: Array, place: Array) -> list[Any]:
     """Each link's cell in the view, or −1, and its line in the table."""
     if lineage.confidence is None:
         return []
