@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 
 from claret_mrsi.exports.pairing import Acquisition, Examination, PairedScan
-from claret_mrsi.exports.series import Series, patient_of
+from claret_mrsi.exports.series import ExportSeries, patient_of
 from claret_mrsi.formats.headers import digest
 from claret_mrsi.scan import Scan
 
@@ -83,7 +83,7 @@ class ExportedScan:
         return self._examination.paired(self._acquisition, *keys)
 
 
-def _by_number(series: Iterable[Series]) -> dict[str, str]:
+def _by_number(series: Iterable[ExportSeries]) -> dict[str, str]:
     """Without the examination's place in the export, which changes as others come."""
     return {each.key.rpartition(".")[2]: str(each) for each in series}
 
