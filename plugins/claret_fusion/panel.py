@@ -144,6 +144,8 @@ def marked_box(masks: Sequence[Array]) -> Box:
 
 
 def _own_box(mask: Array) -> Box:
+    if all(mask.swapaxes(0, axis)[end].any() for axis in range(mask.ndim) for end in (0, -1)):
+        return tuple(slice(0, length) for length in mask.shape)
     marked, box = mask if mask.dtype.kind == "u" else mask != 0, [slice(None)] * mask.ndim
     for axis in np.argsort(np.abs(marked.strides))[::-1]:  # the first pass reads contiguous memory
         others = tuple(other for other in range(marked.ndim) if other != axis)

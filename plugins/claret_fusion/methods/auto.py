@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from claret import Array, parameter
+from claret.runtime import parallel_each, parallel_runs
 from claret_fusion.fuser import Fuser
 from claret_fusion.fusion import Fusion
 from claret_fusion.methods.rater_weights import pair_counts, rater_weights
@@ -96,21 +97,27 @@ def _best_smoothing(panel: Panel, weights: Array, steps: tuple[float, ...]) -> f
     volume = np.count_nonzero(tally(codes, weights, 0) < 0.5) * np.prod(steps)
     widest = max(_SCALES[1], volume ** (1 / len(steps)) / _WIDTH_IN_SCALES)
     scales = [sigma for sigma in _SCALES if sigma <= widest]
-    errors = np.zeros(len(scales))
-    for rater in np.argsort(-weights, kind="stable")[:_TRIAL_RATERS]:
+
+    def errors(rater: int) -> Array:
         others = DisputedVoxels.of(np.delete(codes, rater, axis=0), len(panel.classes))
-        said = codes[rater].take(others.voxels)
-        for trial, sigma in enumerate(scales):
-            guess = first_largest(others.settle(np.delete(weights, rater), sigma, steps))
-            errors[trial] += weights[rater] * np.count_nonzero(guess != said)
-    return scales[errors.argmin()]
+        said, rest = codes[rater].take(others.voxels), np.delete(weights, rater)
+        guesses = (first_largest(others.settle(rest, sigma, steps)) for sigma in scales)
+        return np.asarray(weights[rater] * np.array([np.sum(guess != said) for guess in guesses]))
+
+    raters = np.argsort(-weights, kind="stable")[:_TRIAL_RATERS].tolist()
+    return scales[int(np.sum(parallel_each(errors, raters), axis=0).argmin())]
 
 
 def _busiest_window(codes: Array) -> Array:
     """Halve the longest axis around the most marks, until few enough voxels are left."""
     marks = np.zeros(codes.shape[1:], np.uint8)
-    for each in codes[:255]:
-        marks += each - np.uint8(1) < UNRATED - 1  # 0 wraps around
+    flat, total = codes[:255].reshape(min(len(codes), 255), -1), marks.reshape(-1)
+
+    def count(run: slice) -> None:
+        for each in flat[:, run]:
+            total[run] += (each - np.uint8(1) < UNRATED - 1).view(np.uint8)  # 0 wraps around
+
+    parallel_runs(count, marks.size, 2**19)
     while marks.size > _TRIAL_VOXELS:
         axis = int(np.argmax(marks.shape))
         others = tuple(other for other in range(marks.ndim) if other != axis)

@@ -57,12 +57,8 @@ class DisputedVoxels:
         votes = self.votes(weights)
         shares, leads = votes / votes.sum(axis=0), _leads(votes) / np.float32(weights.max())
         given = np.flatnonzero(votes.any(axis=1)).tolist()
-
-        def stands(number: int) -> Array:
-            return _paired(self._image(number, shares[number] > _CLEAR_SHARE)).take(self.voxels)
-
-        clear = np.any(
-            [np.zeros(len(self.voxels), bool), *_each(stands, given, self.agreed.size)], axis=0
+        clear = self._paired(
+            np.where(shares.max(axis=0) > _CLEAR_SHARE, first_largest(votes), UNRATED)
         )
         smooth, complementary = (
             np.zeros_like(votes),
@@ -82,8 +78,13 @@ class DisputedVoxels:
 
     def are_lone(self, labels: Array) -> Array:
         """Whether each voxel, given these class numbers, differs from all that share a face."""
-        paired = [_paired(self._image(n, labels == n)).take(self.voxels) for n in np.unique(labels)]
-        return np.asarray(~np.any(paired, axis=0))
+        return ~self._paired(labels)
+
+    def _paired(self, labels: Array) -> Array:
+        """Whether each voxel shares its class, unless that is `UNRATED`, with one across a face."""
+        image = self.agreed.copy()
+        image.reshape(-1)[self.voxels] = labels
+        return _has_partner(image.reshape(-1), np.array(image.shape), self.voxels)
 
     def _image(self, number: int, values: Array) -> Array:
         """1 where all agree on the class, and `values` where they differ."""
@@ -114,14 +115,19 @@ def _leads(votes: Array) -> Array:
     return np.asarray(votes - np.where(votes == first, second, first))
 
 
-def _paired(mask: Array) -> Array:
-    """The voxels of a mask that share a face with another."""
-    beside = np.zeros_like(mask)
-    for axis in range(mask.ndim):
-        source, target = mask.swapaxes(0, axis), beside.swapaxes(0, axis)
-        target[1:] |= source[:-1]
-        target[:-1] |= source[1:]
-    return np.asarray(mask & beside)
+@kernel
+def _has_partner(image: Array, shape: Array, voxels: Array) -> Array:
+    found = np.zeros(len(voxels), np.bool_)
+    for n in range(len(voxels)):
+        at, stride, own = voxels[n], 1, image[voxels[n]]
+        for axis in range(len(shape) - 1, -1, -1):
+            if own == UNRATED or found[n]:
+                break
+            place = at // stride % shape[axis]
+            found[n] = place > 0 and image[at - stride] == own
+            found[n] |= place < shape[axis] - 1 and image[at + stride] == own
+            stride *= shape[axis]
+    return found
 
 
 def tally(codes: Array, weights: Array, number: int) -> Array:
