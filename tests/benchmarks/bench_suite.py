@@ -1,12 +1,17 @@
-"""The thesis suite beside scikit-learn's nested grid search, and at the thesis's sizes."""
+"""The thesis suite beside scikit-learn's nested grid search, the default suite, and large tables.
 
+The part `release` needs `CLARET_RELEASE`, the path of an earlier release's ``claret`` command.
+"""
+
+import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import claret
 from claret.runtime import current
-from tests.benchmarks.harness import real_data, seconds, show_command, show_ratio
+from tests.benchmarks.harness import real_data, run_command, seconds, show_command, show_ratio
 from tests.benchmarks.sklearn_peer import held_out_auc, real_tables
 from tests.simulation import frame, spectra
 
@@ -23,6 +28,33 @@ def beside_the_peer(name, features, labels, patients):
     rows = features, labels, patients, held_out, current().workers
     peer = 8 * seconds(lambda: [held_out_auc(each, *rows) for each in suite.classifiers])
     show_ratio(name, ours, peer, "GridSearchCV")
+
+
+def phonemes():
+    return real_data() / "tables/phoneme.csv.gz", "--group", "speaker"
+
+
+def default_suite(folder):
+    wide = frame(rows=200, channels=1500, patients=200).assign(patient=range(200))
+    wide.to_csv(table := folder / "wide.csv", index=False)
+    output = "--force", "-o", folder / "s.h5"
+    run_command("train", table, "--repeats", 1, "--folds", 2, *output)  # compiles
+    show_command("The default suite, 200 × 1,500", "train", table, *output)
+    show_command("The default suite, phonemes", "train", *phonemes(), *output)
+
+
+def beside_the_release(folder):
+    """The seven classifiers of 0.1.0's default suite, as whole processes."""
+    names = ["linear-svm", "rbf-svm", "forest", "ridge", "pcr", "knn", "naive-bayes"]
+    (suite := folder / "seven.toml").write_text(f"classifiers = {names}")
+    frame(rows=150).to_csv(tiny := folder / "tiny.csv", index=False)
+    frame(rows=5000, channels=64, patients=40, seed=7).to_csv(tall := folder / "t.csv", index=False)
+    output, earlier = ("--suite", suite, "--force", "-o", folder / "s.h5"), "CLARET_RELEASE"
+    for name, table in {"To compile": [tiny], "Phonemes": phonemes(), "5,000 × 64": [tall]}.items():
+        ours = run_command("train", *table, "--repeats", 1, *output)[0]
+        command = [os.environ[earlier], "train", *map(str, (*table, *output))]
+        peer = seconds(lambda words=command: subprocess.check_output(words))
+        show_ratio(name, ours, peer, "the release")
 
 
 def separate_test_set(folder):
@@ -47,14 +79,15 @@ def with_the_rbf_svm(folder):
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["small", "large", "phoneme", "split", "rbf"]
+    wanted = sys.argv[1:] or ["small", "large", "phoneme", "default", "split", "rbf"]
     claret.load_suite("thesis").run(frame(classes=3))  # compiles
     for case, rows in (("small", 2746), ("large", 19_456)):
         if case in wanted:
             beside_the_peer(f"{rows:,} × 41", *spectra(rows, 41, patients=24))
     if "phoneme" in wanted:
         beside_the_peer("phoneme", *real_tables(real_data())["phoneme"])
-    for case, run in (("split", separate_test_set), ("rbf", with_the_rbf_svm)):
+    parts = {"default": default_suite, "release": beside_the_release}
+    for case, run in (parts | {"split": separate_test_set, "rbf": with_the_rbf_svm}).items():
         if case in wanted:
             with tempfile.TemporaryDirectory() as scratch:
                 run(Path(scratch))
