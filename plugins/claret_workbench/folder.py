@@ -153,14 +153,7 @@ class Folder:
         exported = self._exported(dicom)
         in_series = {path for file in dicom for path in (file, file.parent)}
         alone = {p for e in exported if e.files == e.examination_files for p in _places(e)}
-        arranged = {
-            scan.name: scan
-            for scan in scans
-            if scan.path not in in_series
-            or scan.labels.exists()
-            or scan.anatomy
-            or (scan.patient and (scan.path in alone or not exported))
-        }
+        arranged = {s.name: s for s in scans if s.path not in in_series or _is_arranged(s, alone)}
         entries = {name: self._file_entry(scan) for name, scan in arranged.items()}
         taken = {scan.path for scan in arranged.values()}
         for each in (each for each in exported if taken.isdisjoint(_places(each))):
@@ -205,6 +198,20 @@ class Folder:
             problem = "This export lies outside the workbench's folder. Copy it there."
             return Entry(files, version, problem=problem)
         return Entry(files, version, Header.of(found.scan), exported=found, pairing=pairing)
+
+
+def _is_arranged(scan: CohortScan, alone: set[Path]) -> bool:
+    """Whether someone has made a DICOM series a part of the cohort. If not, it is an export's.
+
+    A patient's folder may hold a whole export, so its name counts only for a series that is
+    `alone` in its examination.
+    """
+    if scan.labels.exists() or scan.anatomy:
+        return True
+    if scan.patient is None:
+        return False
+    by_folder = scan.patient in scan.name and scan.patient not in scan.path.name
+    return not by_folder or scan.path in alone
 
 
 def _places(found: ExportedScan) -> set[Path]:

@@ -10,6 +10,7 @@ from claret import InputError
 
 _OPTION = re.compile(r"(?<![\w-])--[a-z]")
 _RAW_CAUSE = re.compile(r"(cannot be read as .*?) \(.*\)", re.DOTALL)
+_CONVERT_THAT_WAY = re.compile(r"For training, convert [\w ]+ that way")
 _LOCKED = "It may be open in another program, or you may lack the right to change it."
 _CAUSES = {
     errno.EACCES: _LOCKED,
@@ -26,6 +27,7 @@ def plain(text: str, root: Path) -> str:
     text = _RAW_CAUSE.sub(r"\1. It may be damaged, or not yet fully copied", text)
     sentences = re.split(r"(?<=\.) (?=[A-Z])", text)
     kept = " ".join(each for each in sentences if not _OPTION.search(each))
+    kept = _CONVERT_THAT_WAY.sub("“claret convert” can make a copy that opens here", kept)
     return f"{kept.rstrip('.')}." if kept else ""
 
 

@@ -18,6 +18,8 @@ expect.set_options(timeout=60_000)
 HOLD_MS, PAUSE_MS = 100, 40
 LAPTOP = {"width": 1366, "height": 768}
 SMALL = {"grid": (10, 12, 2), "points": 256}
+SHORTER_POLLS = """const later = setTimeout;
+window.setTimeout = (work, ms, ...more) => later(work, ms === 1000 ? 150 : ms, ...more);"""
 
 
 @contextmanager
@@ -33,7 +35,7 @@ def serving(folder):
 
 
 @contextmanager
-def slow_server(folder, delay_s=0.08):
+def slow_server(folder, delay_s=0.05):
     """In this process. Each answer is held back by `delay_s`, which a test may change."""
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
@@ -70,6 +72,8 @@ def open_page(browser, server, wait=True):
     page.on(
         "request", lambda request: request.url.startswith(own) or page.faults.append(request.url)
     )
+    page.set_default_timeout(60_000)
+    page.add_init_script(SHORTER_POLLS)
     page.goto(server.address)
     if wait:
         shown(page)
@@ -77,7 +81,7 @@ def open_page(browser, server, wait=True):
 
 
 def shown(page):
-    expect(page.locator("#lacking")).not_to_contain_text("Loading")
+    page.locator("#lacking", has_not_text="Loading").wait_for(state="attached")
 
 
 def tap(page, *keys):
@@ -88,7 +92,7 @@ def tap(page, *keys):
 def press(page, *keys):
     """Press keys, and wait until their changes are confirmed."""
     tap(page, *keys)
-    expect(page.locator("#status")).to_have_text("Saved")
+    page.locator("#status.good:text-is('Saved')").wait_for()
 
 
 def click(page, text, within="body"):
@@ -97,6 +101,8 @@ def click(page, text, within="body"):
 
 
 def says(page, selector, text):
+    """`wait_for` looks more often than `expect`, but ignores the letter case."""
+    page.locator(selector, has_text=text).wait_for(state="attached")
     expect(page.locator(selector)).to_contain_text(text)
 
 

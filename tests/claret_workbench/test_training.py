@@ -114,6 +114,19 @@ def test_an_export_appears_is_paired_and_leaves_no_identity(bench, folder, patie
         assert not any(word.encode() in written for word in identity), file
 
 
+def test_dicom_that_is_named_as_a_cohort_keeps_its_names(bench, folder, patients, tmp_path):
+    for number in (1, 2):  # an anonymizer may give both the same IDs
+        export = mrsi.write_export(patients[number], tmp_path / str(number))
+        next(export.rglob("SE000003/*")).rename(folder / f"sub-{number}.dcm")
+    page = bench.open()
+    press(page, "t")
+    assert list(mrsi.read_labels(folder / "sub-1.labels.csv")) == [(5, 6, 1)]
+    page.click("#about summary")
+    page.fill("[name=pseudonym]", "sub-2")
+    click(page, "Name the patient")
+    says(page, "#scans", "sub-1sub-2: 1 voxel labeledsub-2sub-2: 0 voxels")
+
+
 def test_a_patient_keeps_the_pseudonym_in_later_exports(patients, tmp_path):
     visits = [("A1", "20200101"), ("A1", "20210101"), ("B2", "20200101")]
     found = []

@@ -2,7 +2,7 @@
 
 import { wholeSlice } from "../model/place.js";
 import { anatomyGeometry, boxPath, drawChoice, gridPath } from "./geometry.js";
-import { drawOverlay, overlayInputs } from "./overlay.js";
+import { LEAST_LEGIBLE, drawOverlay, overlayInputs } from "./overlay.js";
 import { cachedPart } from "./surface.js";
 
 const background = cachedPart();
@@ -23,8 +23,10 @@ export function drawAnatomy(context, scene) {
   const { picture, voxels } = anatomyGeometry(context.canvas, scene);
   background(context, [...overlayInputs(scene), view.level, view.width], (part) => {
     if (slice.gray) part.drawImage(windowed(slice, view), picture.e, picture.f, picture.a * slice.size[0], picture.d * slice.size[1]);
-    Object.assign(part, { strokeStyle: "#8fa3b855", lineWidth: 0.6 }).stroke(gridPath(voxels, scan.filled));
-    drawOverlay(part, scene, wholeSlice(scan), voxels, Math.min(0.9 * Math.hypot(voxels.a, voxels.b), 22));
+    const size = Math.min(0.9 * Math.hypot(voxels.a, voxels.b), 22), { filled } = scan;
+    const lines = size < LEAST_LEGIBLE ? boxPath(voxels, filled.low, filled.high) : gridPath(voxels, filled);
+    Object.assign(part, { strokeStyle: "#8fa3b855", lineWidth: 0.6 }).stroke(lines);
+    drawOverlay(part, scene, wholeSlice(scan), voxels, size);
   });
   if (scan.span < Math.max(scan.grid[0], scan.grid[1])) {
     Object.assign(context, { strokeStyle: "#ffffffb0", lineWidth: 1 }).stroke(boxPath(voxels, scan.inView.low, scan.inView.high));

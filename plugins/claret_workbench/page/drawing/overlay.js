@@ -7,6 +7,7 @@ import { boxPath } from "./geometry.js";
 
 const CLASS_COLORS = new Map([["", "#d0d5db"], ["healthy", "#22c55e"], ["undecided", "#facc15"], ["tumor", "#f43f3f"]]);
 const OTHER_COLORS = ["#c084fc", "#38bdf8", "#fb923c", "#f9a8d4", "#5eead4"];
+export const LEAST_LEGIBLE = 7; // pixels; smaller voxels are filled, and get no grid lines
 export const QUALITY_MARKS = new Map([["good", "+"], ["poor", "∗"], ["not evaluable", "•"], ["", "▪"]]);
 
 export function classColor(name) {
@@ -34,7 +35,9 @@ export function drawOverlay(context, { scan, labels, layer, view }, box, voxels,
       if (layer.crosses?.[index]) mark(x, y, "×", "#ff66ff");
     } else if (labels) {
       const [quality, name, note] = labelAt(labels, voxel);
-      if (quality || name || note) mark(x, y, QUALITY_MARKS.get(quality) + (note ? "′" : ""), classColor(name));
+      if (!(quality || name || note)) continue;
+      if (size < LEAST_LEGIBLE) Object.assign(context, { fillStyle: `${classColor(name)}b0` }).fill(boxPath(voxels, voxel));
+      else mark(x, y, QUALITY_MARKS.get(quality) + (note ? "′" : ""), classColor(name));
     }
   }
 }

@@ -25,8 +25,6 @@ export function drawSpectrum(context, { scan, slice }) {
   }
   context.fillText("ppm", width - 22, bottom + 15);
   if (least === most) return context.fillText("No signal in this voxel", width / 2, height / 2);
-  context.fillStyle = "#3a4552";
-  context.fillRect(12, Math.round(down(0)), width - 24, 1);
   values.forEach((value, n) => context.lineTo(across(ppm[n]), down(value)));
   Object.assign(context, { strokeStyle: "white", lineWidth: 1.3 }).stroke();
 }

@@ -30,7 +30,9 @@ export function openedScan() {
   const span = view.span ?? Math.min(Math.max(high[0] - low[0], high[1] - low[1]) + 1, FIRST_SPAN);
   const sizes = [0, 1].map((n) => Math.min(span, grid[n]));
   const corner = sizes.map((size, n) => {
-    const following = clamp(view.corner?.[n] ?? voxel[n] - Math.floor(size / 2), voxel[n] - size + 1, voxel[n]);
+    const filledEnds = [low[n], high[n] - size + 1], centered = voxel[n] - Math.floor(size / 2);
+    const wanted = view.corner?.[n] ?? clamp(centered, Math.min(...filledEnds), Math.max(...filledEnds));
+    const following = clamp(wanted, voxel[n] - size + 1, voxel[n]);
     return clamp(following, 0, grid[n] - size);
   });
   const [lowest, highest] = [Math.min, Math.max].map((pick) => [0, 1].map((n) => pick(voxel[n], anchor[n])));

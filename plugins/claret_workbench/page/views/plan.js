@@ -40,13 +40,15 @@ function ClassRow(plan) {
   </tr>`;
 }
 
-function PatientForm({ name }) {
+export function PatientForm({ name }) {
   const onSubmit = (event) => {
     event.preventDefault();
     act("patient", { name }, event.target.elements.pseudonym.value);
   };
+  const known = new Set(state.shared.scans.map((scan) => scan.patient).filter(Boolean)), list = `patients of ${name}`;
   return html`<form onSubmit=${onSubmit}>
-    <input type="text" name="pseudonym" list="patients" required pattern=".*\\S.*" placeholder="Such as sub-07" aria-label="Pseudonym" autocomplete="off" />
+    <input type="text" name="pseudonym" list=${list} required pattern=".*\\S.*" placeholder="Such as sub-07" aria-label="Pseudonym" autocomplete="off" />
+    <datalist id=${list}>${[...known].map((each) => html`<option value=${each} />`)}</datalist>
     <button>Name the patient</button>
   </form>`;
 }
@@ -61,14 +63,13 @@ export const Obstacle = ({ text, skip, name_patient: unnamed, mix_protocols: can
 </div>`;
 
 export function Plan() {
-  const { plan, scans } = state.shared, patients = new Set(scans.map((scan) => scan.patient).filter(Boolean));
+  const { plan, scans } = state.shared;
   const labeled = scans.filter((scan) => scan.labeled), { skipped_scans: skipped, mixed_protocols: mixed } = settings();
   return html`<div id="plan">
     <table>
       <thead><tr><th>Class</th><th>Labeled</th><th>Who has it</th><th>Each class needs three patients</th><th>Counts as tumor?</th><th /></tr></thead>
       <tbody>${plan.classes.map((each) => html`<${ClassRow} key=${each.name} ...${each} />`)}</tbody>
     </table>
-    <datalist id="patients">${[...patients].map((name) => html`<option value=${name} />`)}</datalist>
     ${plan.obstacles.map((each) => html`<${Obstacle} key=${each.text} ...${each} />`)}
     ${plan.unreadable.length > 0 && html`<p class="caution">Left out, since they cannot be opened: ${plan.unreadable.join(", ")}</p>`}
     ${mixed && html`<p>Several protocols are accepted. <button onClick=${() => changeSettings({ mixed_protocols: false })}>Accept only one</button></p>`}

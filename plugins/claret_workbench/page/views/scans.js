@@ -4,6 +4,7 @@ import { listedScan, openScan, scanPicture } from "../model/place.js";
 import { changeSettings, get } from "../model/server.js";
 import { complain, settings, state, update } from "../model/state.js";
 import { Button, Select, counted, html } from "./controls.js";
+import { PatientForm } from "./plan.js";
 
 function Entry({ name, patient, series, problem, notes, labeled }) {
   const screen = state.view.screen === "train" ? "label" : state.view.screen;
@@ -42,5 +43,6 @@ export function AboutScan() {
     <${PairingChoice} part="anatomy" label="Anatomy" series=${scan.anatomies} />
     ${[scan.protocol, ...scan.notes].map((note) => html`<p>${note}</p>`)}
     ${listedScan().series && html`<${Identity} name=${state.view.scan} />`}
+    <details key=${state.view.scan}><summary>Change the patient</summary><${PatientForm} name=${state.view.scan} /></details>
   </div>`;
 }

@@ -94,7 +94,7 @@ export function Viewer() {
     </figure>
     <figure><${Canvas} id="spectrum" aria-label="The chosen spectrum" draw=${drawSpectrum} scene=${scene} /></figure>
     <div id="panel">
-      <h2 id="voxel">Voxel ${placeInWords(chosenVoxels(scan), scan.voxel)}</h2>
+      <h2 id="voxel">Voxel ${placeInWords(layer ? [scan.voxel] : chosenVoxels(scan), scan.voxel)}</h2>
       ${layer ? html`<${ReadPanel} scan=${scan} layer=${layer} />` : html`<${LabelPanel} scan=${scan} labels=${labels} />`}
     </div>
   </section>`;
