@@ -1,6 +1,6 @@
 """Every command on a small, a usual and a tenfold input: as a process, and in Python.
 
-"First run" has an empty numba cache. The tenfold input also runs on one core.
+"First run" has an empty numba cache.
 """
 
 import os
@@ -8,7 +8,7 @@ import sys
 import tempfile
 
 from tests.benchmarks.command_inputs import COMMANDS, Size
-from tests.benchmarks.harness import on_one_core, run_command, seconds
+from tests.benchmarks.harness import run_command, seconds
 
 
 def forced(words):
@@ -24,20 +24,17 @@ def row(prepare):
     small_in_python, (small, _) = seconds(work, 2), run_command(*forced(words))
     usual, usual_gigabytes = run_command(*forced(prepare(Size.USUAL)[0]))
     words, work = prepare(Size.TENFOLD)
-    run_command(*forced(words))  # brings the input into the system's cache
-    with on_one_core():
-        alone, _ = run_command(*forced(words))
     large, gigabytes = run_command(*forced(words))
     print(
         f"| `{prepare.__name__}` | {first:.1f} | {small:.1f} | {small_in_python:.2f} "
         f"| {usual:.1f} | {large:.1f} | {seconds(work):.1f} "
-        f"| {usual_gigabytes:.2f}, {gigabytes:.2f} | {alone / large:.2f}× |",
+        f"| {usual_gigabytes:.2f}, {gigabytes:.2f} |",
         flush=True,
     )
 
 
 if __name__ == "__main__":
-    print("| | First run | Small | in Python | Usual | Tenfold | in Python | GB | All cores |")
+    print("| | First run | Small | in Python | Usual | Tenfold | in Python | GB |")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for each in COMMANDS:

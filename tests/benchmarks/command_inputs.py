@@ -67,6 +67,18 @@ def quantify(size):
     return ["quantify", "q.nii", "-o", "amounts"], lambda: quantification.fit_peaks(scan)
 
 
+def export(size):
+    grid = ((8, 8, 1), (16, 16, 4), (32, 32, 10))[size]
+    folder = mrsi.write_export(mrsi.simulate_patient(seed=SEED, grid=grid), f"export{size}")
+
+    def work():
+        return quantification.tumor_index(
+            quantification.fit_scan(mrsi.read_export(folder).choose().scan)
+        )
+
+    return ["quantify", folder, "-o", "index", "--dicom", "pacs"], work
+
+
 def fuse(size):
     shape, times = (((40, 40, 40), 1), ((240, 240, 200), 1), ((259, 259, 215), 2))[size]
     masks = fusion.simulate("biased", shape, 5, radius=shape[2] / 4, modalities=0, seed=SEED).masks
@@ -84,6 +96,16 @@ def segment(size):
     tifffile.imwrite("n.tif", image)
     words = ["segment", "n.tif", "--spacing", 2, 1, 1, "-o", "nuclei"]
     return words, lambda: nuclei.segment(image, (2, 1, 1)).objects()
+
+
+def plate(size):
+    images = [each.image for each in nuclei.simulate((520, 696), 150, frames=2, seed=SEED)]
+    (folder := Path(f"plate{size}")).mkdir()
+    paths = [folder / f"A{well:02}_s1.tif" for well in range((2, 12, 120)[size])]
+    for number, path in enumerate(paths):
+        tifffile.imwrite(path, np.roll(images[number % 2], number, 0))
+    words = ["segment", folder, "-o", "wells"]
+    return words, lambda: [nuclei.segment(tifffile.imread(path)).objects() for path in paths]
 
 
 def track(size):
@@ -128,6 +150,13 @@ def report(size):
     return words, lambda: claret.write_report(claret.Study.load(path), "r.html")
 
 
+def validate(size):
+    new = frame(rows=(180, 2600, 26_000)[size], channels=40, patients=20, seed=SEED + 9)
+    new.assign(patient="new " + new.patient).to_csv("new.csv", index=False)
+    words = ["validate", path := _study(size), "new.csv", "-o", "v.html"]
+    return words, lambda: claret.validate(claret.Study.load(path), "new.csv")
+
+
 def compare(size):
     paths = [_study(size, SEED + site) for site in range(5)]
     words = ["compare", *paths, "-o", "c.html"]
@@ -145,5 +174,5 @@ def convert(size):
     return words, lambda: mrsi.write_scan(mrsi.read_scan(scan), "copy.nii.gz")
 
 
-COMMANDS = train, cohort, predict, quantify, fuse, segment, track, thermal, angio
-COMMANDS += report, compare, info, convert
+COMMANDS = train, cohort, predict, quantify, export, fuse, segment, plate, track, thermal, angio
+COMMANDS += report, validate, compare, info, convert

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -30,15 +29,6 @@ def one_thread(work, repeats=3):
     """`seconds` with one job and one BLAS thread. Repeats leave compiling out."""
     with using(jobs=1), threadpool_limits(1):
         return seconds(work, repeats)
-
-
-@contextmanager
-def on_one_core():
-    """Processes that start in the block see a computer with one core."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    yield
-    os.sched_setaffinity(0, cores)
 
 
 def show_ratio(what, ours, peer, peer_name):
