@@ -4,6 +4,7 @@ import base64
 import functools
 from typing import Any
 
+import attrs
 import numpy as np
 
 from claret import Array, InputError
@@ -23,10 +24,11 @@ def known_organ(entry: Entry, suite: str) -> str:
     return suite if suite in ORGANS else organ_of(opened(entry).scan)
 
 
-@functools.lru_cache(3)
-def _spectra(entry: Entry, organ: str) -> PhasedSpectra:
-    """All slices at once, so that moving between them needs no computing."""
-    found = phased_spectra(opened(entry).scan, organ)
+@functools.lru_cache(32)
+def _spectra(entry: Entry, organ: str, z: int) -> PhasedSpectra:
+    """One slice at a time, so that a large scan opens soon. The page asks for the next ahead."""
+    scan = opened(entry).scan
+    found = phased_spectra(attrs.evolve(scan, fids=scan.fids[:, :, z : z + 1]), organ)
     if len(found.ppm) < 2:
         raise InputError("This scan does not cover the range of the metabolites, 0.6 to 4.1 ppm")
     return found
@@ -39,7 +41,7 @@ def _view(entry: Entry, z: int) -> SliceView:
 
 def scan_picture(entry: Entry, organ: str) -> dict[str, Any]:
     """What all slices share. `filled` is the box of the voxels that have a signal."""
-    scan, spectra = opened(entry).scan, _spectra(entry, organ)
+    scan, spectra = opened(entry).scan, _spectra(entry, organ, entry.grid[2] // 2)
     places = np.argwhere(scan.fids.any(axis=(2, 3)))
     places = places if len(places) else np.argwhere(np.ones(scan.grid[:2]))
     return {
@@ -56,7 +58,7 @@ def slice_picture(entry: Entry, organ: str, z: int) -> dict[str, Any]:
     """A slice's geometry, anatomy and spectra. Each spectrum is a share of its own height."""
     if not 0 <= z < entry.grid[2]:
         raise InputError(f"The scan has no slice {z}")
-    view, values = _view(entry, z), np.nan_to_num(_spectra(entry, organ).values[:, :, z])
+    view, values = _view(entry, z), np.nan_to_num(_spectra(entry, organ, z).values[:, :, 0])
     gray, heights = view.gray(opened(entry).anatomy), np.abs(values).max(axis=2, keepdims=True)
     return {
         "size": view.shape[::-1],

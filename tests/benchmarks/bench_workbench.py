@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
 import claret_mrsi as mrsi
@@ -26,6 +27,11 @@ with tempfile.TemporaryDirectory() as folder:
         print(
             f"opening the scan: {seconds(lambda: pages.append(open_page(browser, server))):.1f} s"
         )
+        ahead = "performance.getEntriesByType('resource').filter(e => e.name.includes('api/slice'))"
+        start = time.perf_counter()
+        while pages[0].evaluate(f"{ahead}.length") < 8:
+            time.sleep(0.05)
+        print(f"the other slices, in the background: {time.perf_counter() - start:.1f} s")
         moves = {
             "voxel": ["ArrowLeft", "ArrowDown"] * 10,
             "slice": ["PageUp"] * 3 + ["PageDown"] * 7,

@@ -18,12 +18,14 @@ def name_patient(folder: Path, scan: str, patient: str) -> None:
         patient: A pseudonym, the same for all scans of one person.
     """
     columns = _read(folder)
-    if scan_key(scan) not in map(scan_key, columns["scan"]):
+    rows = [
+        n for n, name in enumerate(columns["scan"]) if name and scan_key(name) == scan_key(scan)
+    ]
+    if not rows:
         for name, cells in columns.items():
             cells.append(scan if name == "scan" else "")
-    for row, name in enumerate(columns["scan"]):
-        if scan_key(name) == scan_key(scan):
-            columns["patient"][row] = patient
+    for row in rows or [-1]:
+        columns["patient"][row] = patient
     _write(columns, folder)
 
 

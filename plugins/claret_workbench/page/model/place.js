@@ -4,6 +4,7 @@ import { picture, refresh, unpack } from "./server.js";
 import { look, settings, state } from "./state.js";
 
 const FIRST_SPAN = 16, LEAST_SPAN = 3, ZOOM_STEP = 1.5; // more than 16 across are too small to read
+const SLICES_AHEAD = 12;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export const listedScan = () => state.shared?.scans.find((scan) => scan.name === state.view.scan);
@@ -45,10 +46,11 @@ function decodeSlice(found) {
   return { ...found, gray, heights, excited: unpack(found.excited, Uint8Array), spectra: unpack(found.spectra, Int16Array) };
 }
 
-/** The chosen slice's `{ value }` or `{ error }`. Its neighbors are then fetched ahead. */
+/** The chosen slice's `{ value }` or `{ error }`. The nearest others are then fetched, one by one. */
 export function slicePicture({ voxel: [, , z], grid }) {
-  const at = (index) => picture("slice", { ...scanQuery(), z: clamp(index, 0, grid[2] - 1) }, decodeSlice);
-  if (at(z).value) [z - 1, z + 1].forEach(at);
+  const at = (index) => picture("slice", { ...scanQuery(), z: index }, decodeSlice);
+  const nearest = [...Array(grid[2]).keys()].sort((a, b) => Math.abs(a - z) - Math.abs(b - z));
+  nearest.slice(0, SLICES_AHEAD).every((index) => at(index).value);
   return at(z);
 }
 
