@@ -18,6 +18,7 @@ from .storage.checkpoints import Checkpoints
 from .storage.output import staged
 from .storage.state import Unavailable, Unsavable
 from .tables.axis import heading_positions
+from .tables.covariates import read_covariates
 from .tables.reader import read_table
 from .tables.suffixes import TABLE_SUFFIXES
 from .tables.table import Table, fold_case
@@ -46,6 +47,7 @@ __all__ = [
     "on_grid",
     "open_image",
     "open_images",
+    "read_covariates",
     "read_nifti",
     "read_table",
     "read_toml",

@@ -1,7 +1,7 @@
 """A table as a data source: one row per sample."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +14,9 @@ from claret.base.source import BlockPrediction, DataSource
 from claret.errors import InputError
 from claret.io.tables.advice import what_is_needed
 from claret.io.tables.axis import FEWEST_AXIS_POINTS, heading_positions
-from claret.io.tables.bookkeeping import by_heading
 from claret.io.tables.classes import class_names, only_classes, refuse_measurement
 from claret.io.tables.columns import Columns
+from claret.io.tables.covariates import read_covariates
 from claret.io.tables.familiarity import TrainingRange
 from claret.io.tables.features import choose_columns, is_identifier, lists_of_names, select
 from claret.io.tables.layouts.arrangement import Arranged, labeled_samples, new_samples
@@ -32,7 +32,6 @@ from claret.io.tables.suffixes import TABLE_SUFFIXES
 from claret.io.tables.table import Table
 from claret.io.tables.writer import write_table
 
-_MOST_SUBGROUPS = 100
 _FURTHER_GAPS = 0.25
 """A row that lacks this share of the features more than any training row did gets no class."""
 
@@ -129,29 +128,9 @@ class TableSource(DataSource):
             labels={task: labels},
             patients=patients,
             folds=table.names(self.fold_by, required=True) if self.fold_by else None,
-            covariates=self._covariates(table, {label, group}, required=memory is None),
+            covariates=read_covariates(table, self.covariate, {label, group}, memory is None),
         )
         return block if measured.all() else block.take(np.flatnonzero(measured))
-
-    def _covariates(
-        self, table: Table, roles: Collection[str | None], required: bool
-    ) -> dict[str, Array]:
-        """Numbers stay numbers unless the heading says that they name sites or batches."""
-        found = {}
-        for name in self.covariate:
-            if not (column := table.require(name) if required else table.find(name)):
-                continue
-            if column in roles:
-                raise InputError(f"{column!r} is the class or the patient, and so no covariate")
-            is_amount = table.is_numeric(column) and by_heading(column) != "a batch"
-            levels = len(set(names := table.names(column)) - {""})
-            if required and (levels < 2 or (not is_amount and levels > _MOST_SUBGROUPS)):
-                raise InputError(
-                    f"{table.name}: the covariate {column!r} has {levels} different values. "
-                    f"It must be an amount, or have 2 to {_MOST_SUBGROUPS} categories"
-                )
-            found[name] = table.numbers(column, required=False) if is_amount else names
-        return found
 
     def for_validation(self, **options: Any) -> Self:
         """Whichever of `group` and `independent` is given replaces the training's choice."""

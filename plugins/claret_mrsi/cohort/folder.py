@@ -39,6 +39,8 @@ class CohortScan:
     """Its value in the column of cohort.csv that sets the folds."""
     namesakes: tuple[Path, ...] = ()
     """Other scans of this name, which are passed over."""
+    sheet: Path | None = None
+    """The cohort's cohort.csv, if it has one."""
 
 
 def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortScan]:
@@ -54,11 +56,11 @@ def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortSc
     """
     folder = Path(folder)
     sheet, files = _Sheet.of(folder, fold_by), _files(folder)
-    scans = _scans_by_stem(folder, files)
+    scans, path = _scans_by_stem(folder, files), sheet_path(folder)
     sheet.require_all({scan_key(stem.relative_to(folder)) for stem in scans})
     others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
     return [
-        attrs.evolve(_entry(folder, file, others, sheet), namesakes=tuple(namesakes))
+        attrs.evolve(_entry(folder, file, others, sheet), namesakes=tuple(namesakes), sheet=path)
         for _, (file, *namesakes) in sorted(scans.items())
     ]
 

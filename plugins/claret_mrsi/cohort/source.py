@@ -11,6 +11,7 @@ import numpy as np
 from claret import Block, BlockPrediction, DataSource, InputError, parameter
 from claret.errors import DISCLAIMER, listed
 from claret.io import staged
+from claret_mrsi.cohort.covariates import voxel_covariates
 from claret_mrsi.cohort.folder import (
     CohortScan,
     find_scan,
@@ -41,6 +42,9 @@ class CohortSource(DataSource):
 
     fold_by: str | None = parameter(
         None, "A column, such as the site, whose values are the folds.", command="train"
+    )
+    covariate: tuple[str, ...] = parameter(
+        (), "A column such as age or site: no feature, but a rival to them.", command="train"
     )
     skip: tuple[str, ...] = parameter((), "A scan to leave out, by its name.", command="train")
     mixed_protocols: bool = parameter(
@@ -122,6 +126,7 @@ class CohortSource(DataSource):
             labels={"quality": qualities.ravel().astype(str), "class": classes.ravel().astype(str)},
             patients=np.full(qualities.size, part.patient),
             folds=np.full(qualities.size, part.fold) if self.fold_by else None,
+            covariates=voxel_covariates(part, self.covariate, qualities.size, memory is None),
         )
 
     def read_new(self, part: CohortScan | PairedScan, memory: TrainingData) -> Block:
