@@ -12,7 +12,7 @@ from pathlib import Path
 import claret
 from claret.runtime import current
 from tests.benchmarks.harness import real_data, run_command, seconds, show_command, show_ratio
-from tests.benchmarks.sklearn_peer import held_out_auc, real_tables
+from tests.benchmarks.sklearn_peer import WITH_A_PEER, held_out_auc, real_tables
 from tests.simulation import frame, spectra
 
 
@@ -45,8 +45,7 @@ def default_suite(folder):
 
 def beside_the_release(folder):
     """The seven classifiers of 0.1.0's default suite, as whole processes."""
-    names = ["linear-svm", "rbf-svm", "forest", "ridge", "pcr", "knn", "naive-bayes"]
-    (suite := folder / "seven.toml").write_text(f"classifiers = {names}")
+    (suite := folder / "seven.toml").write_text(f"classifiers = {WITH_A_PEER}")
     frame(rows=150).to_csv(tiny := folder / "tiny.csv", index=False)
     frame(rows=5000, channels=64, patients=40, seed=7).to_csv(tall := folder / "t.csv", index=False)
     output, earlier = ("--suite", suite, "--force", "-o", folder / "s.h5"), "CLARET_RELEASE"

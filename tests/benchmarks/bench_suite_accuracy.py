@@ -7,9 +7,9 @@ import numpy as np
 import claret
 from claret.runtime import current
 from tests.benchmarks.harness import real_data
-from tests.benchmarks.sklearn_peer import held_out_auc, real_tables
+from tests.benchmarks.sklearn_peer import WITH_A_PEER, held_out_auc, real_tables
 
-suite = claret.load_suite("default").replace(repeats=1, weighting="rows")
+suite = claret.TrainTestSuite(WITH_A_PEER, repeats=1, weighting="rows")
 for table, (features, labels, patients) in real_tables(real_data()).items():
     if table in (sys.argv[1:] or [table]):
         task = suite.run(claret.from_arrays(features, labels, patients)).task()

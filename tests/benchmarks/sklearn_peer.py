@@ -11,6 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from claret.suite.data.folds import inner_splits
 
+WITH_A_PEER = ["linear-svm", "rbf-svm", "forest", "ridge", "pcr", "knn", "naive-bayes"]
+
 
 def estimator(name, channels):
     """The peer of a classifier, and how CLARET's parameters translate into its own."""
