@@ -1,5 +1,7 @@
 """A penalized spline under a spectrum (Eilers and Marx, Statistical Science 11, 1996)."""
 
+from collections.abc import Sequence
+
 import attrs
 import numpy as np
 
@@ -10,10 +12,13 @@ _KNOT_PPM = 0.1
 
 @attrs.frozen(eq=False)
 class Spline:
-    """Orthonormal curves, each with its roughness, so that any stiffness is a diagonal filter."""
+    """Orthonormal curves in which any stiffness is a diagonal filter."""
 
     curves: Array
-    roughness: Array
+    """(curves, bins)."""
+    stiffnesses: Array
+    """(choices, curves): how much of each curve the baseline takes, from loose to stiff."""
+    span_ppm: float
 
     @classmethod
     def over(cls, ppm: Array) -> "Spline":
@@ -24,17 +29,13 @@ class Spline:
         kept = sizes > 1e-4 * sizes[0]
         bends = np.diff(right[kept].T / sizes[kept], 2, axis=0)
         roughness, turn = np.linalg.eigh(bends.T @ bends)
-        return cls(left[:, kept] @ turn, roughness.clip(0))
+        stiffnesses = 1 / (1 + np.logspace(-3, 9, 121)[:, None] * roughness.clip(0))
+        return cls(np.ascontiguousarray((left[:, kept] @ turn).T), stiffnesses, float(np.ptp(ppm)))
 
-    def shares(self, freedom: float) -> Array:
-        """How much of each curve the baseline takes if it has these degrees of freedom."""
-        choices = 1 / (1 + np.logspace(-3, 9, 121)[:, None] * self.roughness)
-        return np.asarray(choices[np.abs(choices.sum(axis=1) - freedom).argmin()])
-
-    def whitened(self, columns: Array, shares: Array) -> Array:
-        """Columns whose plain least squares is that with the best penalized baseline."""
-        along = (columns.T @ self.curves) * (1 - np.sqrt(1 - shares))
-        return np.asarray(columns - self.curves @ along.T)
+    def shares(self, freedoms_per_ppm: Sequence[float]) -> Array:
+        """The stiffness that comes nearest to each of these degrees of freedom."""
+        gaps = np.subtract.outer(freedoms_per_ppm, self.stiffnesses.sum(axis=1) / self.span_ppm)
+        return np.asarray(self.stiffnesses[np.abs(gaps).argmin(axis=1)])
 
     def smoothed(self, values: Array, shares: Array) -> Array:
-        return np.asarray(self.curves @ (shares * (values @ self.curves)))
+        return np.asarray((shares * (self.curves @ values)) @ self.curves)

@@ -11,15 +11,8 @@ from claret.runtime import parallel_map
 from claret_mrsi import WATER_PPM, Scan, estimate_shifts, ppm_axis
 from claret_quantification.basis.basis_set import Basis, standard
 from claret_quantification.basis.design import BasisDesign
-from claret_quantification.basis.spectrum_fit import (
-    GAUSS,
-    PHASE,
-    SHAPE_SIZE,
-    SHIFT,
-    WIDTH,
-    SpectrumFit,
-    fit_spectrum,
-)
+from claret_quantification.basis.line_shape import GAUSS, PHASE, SHAPE_SIZE, SHIFT, WIDTH
+from claret_quantification.basis.spectrum_fit import SpectrumFit, fit_spectrum
 from claret_quantification.peaks.model import usual_reach_ppm
 from claret_quantification.result import (
     Curves,
