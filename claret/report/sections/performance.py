@@ -90,7 +90,7 @@ def _label(roc: Any, reliability: Any, decision: Any) -> None:
     ):
         axes.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
         axes.plot([0, 1], [0, 1], ":", color="gray", linewidth=1)
-    top = max((line.get_ydata().max() for line in decision.lines), default=1)
+    top = max([0.01, *(line.get_ydata().max() for line in decision.lines)])
     nobody = decision.axhline(0, color="gray", linewidth=1)
     decision.legend(
         [decision.lines[len(decision.lines) > 1], nobody],

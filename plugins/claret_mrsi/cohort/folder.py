@@ -56,11 +56,11 @@ def list_cohort(folder: Path | str, fold_by: str | None = None) -> list[CohortSc
     """
     folder = Path(folder)
     sheet, files = _Sheet.of(folder, fold_by), _files(folder)
-    scans, path = _scans_by_stem(folder, files), sheet_path(folder)
+    scans = _scans_by_stem(folder, files)
     sheet.require_all({scan_key(stem.relative_to(folder)) for stem in scans})
     others = [f for f in files if _LABELS.fullmatch(f.name) or _ANATOMY.fullmatch(f.name)]
     return [
-        attrs.evolve(_entry(folder, file, others, sheet), namesakes=tuple(namesakes), sheet=path)
+        attrs.evolve(_entry(folder, file, others, sheet), namesakes=tuple(namesakes))
         for _, (file, *namesakes) in sorted(scans.items())
     ]
 
@@ -209,6 +209,7 @@ def _entry(folder: Path, path: Path, files: list[Path], sheet: "_Sheet") -> Coho
         folder / anatomy.replace("\\", "/") if anatomy else _anatomy(folder, name, files),
         next(labels, stem.with_name(f"{stem.name}.labels.csv")),
         fold or None,
+        sheet=sheet.path,
     )
 
 
@@ -253,6 +254,7 @@ class _Sheet:
 
     table: Table | None
     rows: dict[str, tuple[int, tuple[str, ...]]]
+    path: Path | None = None
 
     @classmethod
     def of(cls, folder: Path, fold_by: str | None) -> "_Sheet":
@@ -273,7 +275,7 @@ class _Sheet:
         for number, (scan, row) in enumerate(zip(table.text("scan"), cells, strict=True)):
             if rows.setdefault(scan_key(scan), (number, tuple(map(str, row))))[1] != row:
                 raise table.error(number, "scan", f"{scan} is listed twice, with other values")
-        return cls(table, rows)
+        return cls(table, rows, path)
 
     def row(self, name: str) -> tuple[str, ...]:
         return self.rows.get(scan_key(name), (0, ("", "", "")))[1]
