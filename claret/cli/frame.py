@@ -16,6 +16,7 @@ from claret.cli.interruption import interruptibly
 from claret.cli.options import FURTHER_OUTPUT, Command
 from claret.errors import InputError, listed
 from claret.io.storage.output import check_output, left_behind, staged
+from claret.io.storage.sparing import spare_inputs
 
 
 class BadInput(click.ClickException):
@@ -53,7 +54,8 @@ class Output:
         """A further output under the same rules, checked now."""
         if path.resolve() == self.path.resolve():
             raise InputError(f"{path}: two outputs cannot have the same name")
-        check_output(path, self.force, self.inputs)
+        spare_inputs(path, self.inputs)
+        check_output(path, self.force)
         return attrs.evolve(self, path=path)
 
 
@@ -152,7 +154,8 @@ def _checked_output(arguments: dict[str, Any], declared: Sequence[click.Paramete
     read = (arguments.get(each.name or "") for each in declared if each.type is not FURTHER_OUTPUT)
     values = (each for value in read for each in (value if isinstance(value, tuple) else [value]))
     inputs = tuple(value for value in values if isinstance(value, Path))
-    check_output(path, force, inputs)
+    spare_inputs(path, inputs)
+    check_output(path, force)
     return Output(path, force, not arguments.pop("no_report", False), inputs)
 
 

@@ -13,7 +13,7 @@ from claret.cli.options import INPUT, Number, only_with
 from claret.cli.source_options import given, source_options
 from claret.cli.study_summary import study_summary
 from claret.errors import ClaretWarning
-from claret.io.storage.output import check_output, is_report
+from claret.io.storage.sparing import is_report, spare_inputs
 from claret.suite.data.opening import open_data
 from claret.suite.suite_file import load_suite, suite_path
 
@@ -83,7 +83,7 @@ def train(
     labeled = open_data(data, **given(options))
     suite_file = suite_path(suite or labeled.source.default_suite)
     out = attrs.evolve(out, inputs=(*out.inputs, suite_file))
-    check_output(out.path, out.force, out.inputs)
+    spare_inputs(out.path, out.inputs)
     plan = load_suite(suite_file).replace(**changes)
     beside = out.path.with_suffix(".html")
     page = out.beside(beside) if out.report else None

@@ -1,7 +1,7 @@
 """What every fuser returns."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 import attrs
 import numpy as np
@@ -11,8 +11,12 @@ from claret.runtime import parallel_runs
 from claret_fusion.panel import Box, Panel, reframed, whole
 from claret_fusion.votes import Votes
 
-if TYPE_CHECKING:
-    from claret_fusion.segmenter import Segmenter
+
+class ImageModel(Protocol):
+    """What a method learned from images: a `Segmenter`."""
+
+    def segment(self, images: Iterable[Array], spacing: Sequence[float] | None = None) -> "Fusion":
+        """Segment one image per modality."""
 
 
 @attrs.frozen(eq=False)
@@ -37,7 +41,7 @@ class Fusion:
     """(raters, true class, given class), where the model has such matrices."""
     bounds: tuple[tuple[float, ...], ...] = ()
     """For each variational fit, the evidence bound after each iteration."""
-    model: "Segmenter | None" = None
+    model: ImageModel | None = None
     details: Mapping[str, Array | float] = attrs.field(factory=dict)
     """Further estimates by name; an array has one value per rater."""
 

@@ -5,8 +5,8 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from claret.errors import InputError
@@ -20,19 +20,13 @@ _WORKING_FOLDER, _EXCHANGE = -100, 2
 """Linux's AT_FDCWD and RENAME_EXCHANGE."""
 
 
-def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) -> None:
+def check_output(path: Path, force: bool) -> None:
     """Refuse, before any work is done, an output that would destroy something.
 
     Args:
         path: The file or folder to write.
         force: Whether an earlier output may be replaced.
-        inputs: Files and folders that must stay as they are.
     """
-    for source in inputs:
-        if source is not None and source.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"{path}: the output would replace the input {source}")
-        if source is not None and path.is_file() and _holds(source, path) and not _is_ours(path):
-            raise InputError(f"{path}: the output would replace a file of the input {source}")
     above = next(folder for folder in path.resolve().parents or [path] if folder.exists())
     if not (above.is_dir() and os.access(above, os.W_OK)):
         cause = "may not be written to" if above.is_dir() else "is a file, not a folder"
@@ -49,29 +43,6 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path | None] = ()) ->
                 f"{path} holds {foreign[0]}, which is no part of the earlier output and will not "
                 "be deleted. Move that, or choose another folder"
             )
-
-
-def is_report(path: Path) -> bool:
-    """Whether a file is a page that CLARET wrote."""
-    return path.suffix in (".html", ".htm") and b"<footer>Made with CLARET" in path.read_bytes()
-
-
-def _holds(folder: Path, file: Path) -> bool:
-    """Whether a folder has the file, itself or through a link."""
-    if not folder.is_dir():
-        return folder.exists() and folder.samefile(file)
-    return file.resolve().is_relative_to(folder.resolve()) or any(
-        each.is_file() and each.samefile(file) for each in folder.rglob("*")
-    )
-
-
-def _is_ours(file: Path) -> bool:
-    """A report or a study, which may lie among the inputs without being one."""
-    from claret.io.storage.archive import load
-
-    with suppress(InputError):
-        return is_report(file) or type(load(file, object)).__name__ == "Study"
-    return False
 
 
 def left_behind(folder: Path) -> list[Path]:
