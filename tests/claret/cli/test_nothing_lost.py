@@ -6,7 +6,7 @@ import pytest
 
 import claret
 from claret.io.storage.archive import pack
-from claret.io.storage.output import check_output
+from claret.io.storage.sparing import spare_inputs
 from tests import simulation
 
 TABLE = simulation.frame(rows=120)
@@ -76,9 +76,9 @@ def test_a_shared_cohort_study_names_nobody(request):
 
 def test_force_replaces_a_study_in_an_input_folder_and_nothing_else(study, table, tmp_path):
     study.save(tmp_path / "study.h5")
-    check_output(tmp_path / "study.h5", True, [tmp_path])
+    spare_inputs(tmp_path / "study.h5", [tmp_path])
     with pytest.raises(claret.InputError, match="a file of the input"):
-        check_output(table, True, [tmp_path])
+        spare_inputs(table, [tmp_path])
 
 
 def test_force_does_not_replace_the_suite_file(cli, table, tmp_path):

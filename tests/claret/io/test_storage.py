@@ -13,6 +13,7 @@ import claret
 from claret.io import load, save, staged
 from claret.io.storage.archive import pack, unpack
 from claret.io.storage.output import check_output
+from claret.io.storage.sparing import spare_inputs
 from claret.io.storage.state import Encoder, decode
 from tests.simulation import frame, study
 
@@ -148,7 +149,7 @@ def test_force_replaces_our_folder_but_never_other_files_or_an_input(tmp_path):
             (folder / name).touch()
     assert [file.name for file in out.glob("*.csv")] == ["second.csv"]
     with pytest.raises(claret.InputError, match="would replace the input"):
-        check_output(out, True, [out / "second.csv"])
+        spare_inputs(out, [out / "second.csv"])
     (out / "mine.txt").touch()
     with pytest.raises(claret.InputError, match=r"mine\.txt"):
         check_output(out, True)
