@@ -42,15 +42,15 @@ _COMPONENTS = {
         ("brier", "stats.brier:Brier", "Mean squared error of the probabilities"),
     ],
     "pair-test": [
-        ("grandvalet", "stats.fold_tests:Grandvalet", "t test over correlated folds"),
-        ("nadeau-bengio", "stats.fold_tests:NadeauBengio", "Corrected resampled t test"),
-        ("mcnemar", "stats.mcnemar:McNemar", "McNemar's test, clustered by patient"),
-        ("paired-auc", "stats.paired_tests:PairedAuc", "Paired, clustered test of two AUCs"),
-        ("paired-bootstrap", "stats.paired_tests:PairedBootstrap", "Bootstrap over patients"),
+        ("grandvalet", "stats.pairs.fold_tests:Grandvalet", "t test over correlated folds"),
+        ("nadeau-bengio", "stats.pairs.fold_tests:NadeauBengio", "Corrected resampled t test"),
+        ("mcnemar", "stats.pairs.mcnemar:McNemar", "McNemar's test, clustered by patient"),
+        ("paired-auc", "stats.pairs.paired_tests:PairedAuc", "Paired, clustered test of two AUCs"),
+        ("paired-bootstrap", "stats.pairs.paired_tests:PairedBootstrap", "Bootstrap over patients"),
     ],
     "correction": [
-        ("holm", "stats.corrections:Holm", "Holm's step-down method"),
-        ("hochberg", "stats.corrections:Hochberg", "Hochberg's step-up method"),
+        ("holm", "stats.pairs.corrections:Holm", "Holm's step-down method"),
+        ("hochberg", "stats.pairs.corrections:Hochberg", "Hochberg's step-up method"),
     ],
     "source": [("table", "io.tables.source:TableSource", "Tables, and folders of spectra")],
     "image-format": [

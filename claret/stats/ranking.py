@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from claret.base.data import Array
-from claret.stats.corrections import Holm
+from claret.stats.pairs.corrections import Holm
 from claret.stats.results import ALPHA
 
 

@@ -1,4 +1,4 @@
-from .cohort_files import list_cohort
+from .cohorts.files import list_cohort
 from .fuser import Fuser, fuse
 from .fusion import Fusion
 from .io import read_panel, read_votes

@@ -66,7 +66,7 @@ def fuse(
     subfolder of masks per case, or a table with the columns case, rater and mask.
     """
     from claret.io import TABLE_SUFFIXES
-    from claret_fusion.cohort_files import is_cohort, list_cohort
+    from claret_fusion.cohorts.files import is_cohort, list_cohort
     from claret_fusion.run import FuseRun
 
     inputs, model = options["inputs"], options["model"]
@@ -82,7 +82,7 @@ def fuse(
     only_with("a cohort", cohort, "--subfolders")
     only_with("a method that learns from images", fuser.uses_images and not cohort, "--save-model")
     if cohort:
-        from claret_fusion.cohort_run import CohortRun
+        from claret_fusion.cohorts.run import CohortRun
 
         reading = {
             name: options[name]

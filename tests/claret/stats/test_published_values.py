@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from claret.stats import mcnemar, roc
+from claret.stats import roc
+from claret.stats.pairs import mcnemar
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,14 @@ from claret import InputError
 from claret.cli import Output, Summary
 from claret.io import write_table, written_suffixes
 from claret.runtime import parallel_map, parallel_stream
-from claret_fusion.cohort import (
+from claret_fusion.cohorts.cohort import (
     CaseAgreement,
     against_consensus,
     cohort_weights,
     mean_with_interval,
     summarized,
 )
-from claret_fusion.cohort_files import Cohort
+from claret_fusion.cohorts.files import Cohort
 from claret_fusion.fuser import Fuser, fuse
 from claret_fusion.io import MaskGrid, read_panel
 from claret_fusion.methods.auto import Auto
@@ -62,7 +62,7 @@ class CohortRun:
             for name, rows in tables.items():
                 write_table(rows, folder / f"{name}.csv")
             if out.report:
-                from claret_fusion.cohort_report import cohort_page
+                from claret_fusion.cohorts.report import cohort_page
 
                 cohort_page(self.fuser.registered_name(), **tables).write(folder / "report.html")
         dice = mean_with_interval([row["dice_between_raters"] for row in tables["cases"]])[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from claret import InputError
 from claret.io import TABLE_SUFFIXES, image_stem, list_images, read_table
-from claret_fusion.cohort import label_dice
+from claret_fusion.cohorts.cohort import label_dice
 from claret_fusion.io import read_panel
 
 Cohort = dict[str, dict[str, Path]]

@@ -1,0 +1,1 @@
+"""Tests between two classifiers, and corrections for testing all pairs."""

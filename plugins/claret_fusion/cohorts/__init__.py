@@ -1,0 +1,1 @@
+"""Many cases with the same raters."""
